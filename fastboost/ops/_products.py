@@ -1,0 +1,52 @@
+"""Products of a block of rows with a vector, four rows at a time to share the vector's loads.
+
+A kernel calls both on one block while it is in cache, and so reads a matrix from memory once,
+where two BLAS calls would read it twice.
+"""
+
+from ._runtime import Array, inline
+
+
+@inline("reassoc", "contract")
+def multiply(rows: Array, vector: Array, out: Array) -> None:
+    """out = rows @ vector"""
+    whole = len(rows) // 4 * 4
+    for row in range(0, whole, 4):
+        a = b = c = d = 0.0
+        for i in range(rows.shape[1]):
+            a += rows[row, i] * vector[i]
+            b += rows[row + 1, i] * vector[i]
+            c += rows[row + 2, i] * vector[i]
+            d += rows[row + 3, i] * vector[i]
+        out[row], out[row + 1], out[row + 2], out[row + 3] = a, b, c, d
+    for row in range(whole, len(rows)):
+        out[row] = dot(rows[row], vector)
+
+
+@inline("reassoc", "contract")
+def dot(first: Array, second: Array) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@inline("contract")
+def add_transposed(rows: Array, vector: Array, out: Array) -> None:
+    """out += rows.T @ vector"""
+    whole = len(rows) // 4 * 4
+    for row in range(0, whole, 4):
+        a, b, c, d = vector[row], vector[row + 1], vector[row + 2], vector[row + 3]
+        for i in range(rows.shape[1]):
+            pair = a * rows[row, i] + b * rows[row + 1, i]
+            out[i] += pair + c * rows[row + 2, i] + d * rows[row + 3, i]
+    for row in range(whole, len(rows)):
+        factor = vector[row]
+        for i in range(rows.shape[1]):
+            out[i] += factor * rows[row, i]
+
+
+def count_parts(n_rows: int, n_columns: int) -> int:
+    """Into how many parts a sum over rows is cut. It ignores the threads, so the result does too."""
+    size = n_rows * (n_columns + 16)
+    return max(1, min(n_rows // 32, 16 if size > 2**18 else 1), size // 2**24)

@@ -1,0 +1,25 @@
+"""What every kernel shares: the jit policy, the thread pool and vector arithmetic."""
+
+from .jit import Array, bind, inline, kernel, read_only
+from .pool import get_num_threads, run_ranges, run_tasks, serial_blas, set_num_threads, task_count
+from .vector import add_pair, exp, fma, log1p, prefetch, wide_vectors
+
+__all__ = [
+    "Array",
+    "add_pair",
+    "bind",
+    "exp",
+    "fma",
+    "get_num_threads",
+    "inline",
+    "kernel",
+    "log1p",
+    "prefetch",
+    "read_only",
+    "run_ranges",
+    "run_tasks",
+    "serial_blas",
+    "set_num_threads",
+    "task_count",
+    "wide_vectors",
+]

@@ -1,0 +1,146 @@
+"""The one thread pool.
+
+Kernels release the GIL, so plain threads run them in parallel. Unlike `prange`, this survives
+`fork` and calls from several threads at once. The caller works too and takes back whatever no
+helper has started, so a nested call or a busy pool never waits.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from numbers import Integral
+from queue import SimpleQueue
+from typing import Any
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+# Costs are rough estimates of the time on one thread, in nanoseconds.
+_WORTH_SHARING = 100_000
+_LONGEST_TASK = 20_000_000  # Ctrl-C is answered between tasks
+
+_num_threads: int = numba.config.NUMBA_NUM_THREADS  # joblib lowers this in its workers
+
+
+def set_num_threads(n: int) -> None:
+    """Set how many threads fastboost's kernels use, in the whole process."""
+    global _num_threads
+    if not isinstance(n, Integral) or n < 1:
+        raise ValueError(f"n must be a positive integer, got {n!r}")
+    _num_threads = int(n)
+
+
+def get_num_threads() -> int:
+    """How many threads fastboost's kernels use."""
+    return _num_threads
+
+
+def task_count(cost: float, most: int) -> int:
+    """How many tasks, up to `most`, to cut a job of this cost into."""
+    if cost < _WORTH_SHARING:
+        return min(1, most)
+    threads = min(_num_threads, int(2 * cost // _WORTH_SHARING))
+    return min(most, threads * int(1 + cost // (threads * _LONGEST_TASK)))
+
+
+def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
+    """Call `task(i)` for every i below `n_tasks`, on several threads if `cost` repays them."""
+    n_helpers = min(task_count(cost, n_tasks), _num_threads) - 1
+    indices = iter(range(n_tasks))
+    failures: list[BaseException] = []
+
+    def drain() -> None:
+        try:
+            for index in indices:
+                task(index)
+        except BaseException as failure:
+            failures.append(failure)
+            deque(indices, maxlen=0)
+
+    claims = _pool.offer(drain, n_helpers) if n_helpers > 0 else []
+    drain()
+    for claim in claims:
+        claim.acquire()  # waits for a helper at work, and bars one that has not started
+    if failures:
+        raise failures.pop()
+
+
+def run_ranges(function: Callable[..., object], n: int, *arguments: Any, cost: float) -> None:
+    """Call `function(start, stop, *arguments)` over ranges that cover `range(n)`."""
+    n_tasks = task_count(cost, n)
+    if n_tasks == 1:
+        function(0, n, *arguments)
+    else:
+        run_tasks(
+            lambda i: function(n * i // n_tasks, n * (i + 1) // n_tasks, *arguments), n_tasks, cost
+        )
+
+
+def serial_blas(cost: float) -> AbstractContextManager[None]:
+    """Hold BLAS to one thread while the pool's threads call it on tiles of their own.
+
+    BLAS does not thread a job that is too small to share, so that needs no hold.
+    """
+    return nullcontext() if cost < _WORTH_SHARING / 4 else _hold_blas()
+
+
+@contextmanager
+def _hold_blas() -> Iterator[None]:
+    pool = _pool
+    with pool.lock:
+        if not pool.blas_holders:
+            pool.blas_limit = _blas().limit(limits=1)
+        pool.blas_holders += 1
+    try:
+        yield
+    finally:
+        with pool.lock:
+            pool.blas_holders -= 1
+            if not pool.blas_holders:
+                pool.blas_limit.restore_original_limits()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[tuple[threading.Lock, Callable[[], None]]] = SimpleQueue()
+        self.lock = threading.Lock()
+        self.n_helpers = 0
+        self.blas_holders = 0
+        self.blas_limit: Any = None
+
+    def offer(self, job: Callable[[], None], n_helpers: int) -> list[threading.Lock]:
+        """Offer a job to helpers. Each takes its own claim and holds it while it works."""
+        with self.lock:
+            while self.n_helpers < n_helpers:
+                threading.Thread(target=self._serve, name="fastboost", daemon=True).start()
+                self.n_helpers += 1
+        claims = [threading.Lock() for _ in range(n_helpers)]
+        for claim in claims:
+            self.jobs.put((claim, job))
+        return claims
+
+    def _serve(self) -> None:
+        while True:
+            claim, job = self.jobs.get()
+            if claim.acquire(blocking=False):
+                job()
+                claim.release()
+            del job  # it holds the caller's arrays
+
+
+def _replace_pool() -> None:
+    global _pool
+    _pool = _Pool()
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):  # a forked child inherits the locks but not the threads
+    os.register_at_fork(after_in_child=_replace_pool)

@@ -1,0 +1,138 @@
+"""Arithmetic that vectorises, and the few processor hints that Numba does not expose.
+
+Without SVML, `math.exp` and `math.log1p` are calls that keep a loop scalar. These versions are
+branch-free polynomials, good to 2 ulps, that the loop around them vectorises.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .jit import inline
+
+_LN2_HIGH = 0.693147180369123816490  # ends in 21 zero bits, so small multiples are exact
+_LN2_LOW = 1.90821492927058770002e-10
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(14))
+_ATANH_SERIES = tuple(2 / (2 * power + 3) for power in range(10))
+_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+
+@inline("contract")
+def exp(x: float) -> float:
+    """e**x, as 2**k * e**r with |r| <= ln(2) / 2."""
+    vanishes = x < -745.2
+    x = 0.0 if vanishes else x  # an underflow would cost a hundred cycles on some processors
+    x = 710.0 if x > 710.0 else x
+    shifted = x * (1 / math.log(2.0)) + _ROUNDER
+    k = shifted - _ROUNDER
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    c, r2 = _EXP_SERIES, r * r
+    even = ((((c[12] * r2 + c[10]) * r2 + c[8]) * r2 + c[6]) * r2 + c[4]) * r2 + c[2]
+    odd = ((((c[13] * r2 + c[11]) * r2 + c[9]) * r2 + c[7]) * r2 + c[5]) * r2 + c[3]
+    series = 1.0 + ((odd * r + even) * r2 + r)
+    # Two factors, because 2**k alone is out of range at both ends.
+    power = _bits(shifted) - _bits(_ROUNDER)
+    half = power >> 1
+    result = series * _from_bits((half + 1023) << 52) * _from_bits((power - half + 1023) << 52)
+    return 0.0 if vanishes else result
+
+
+@inline("contract")
+def log1p(x: float) -> float:
+    """ln(1 + x), as k ln(2) + 2 atanh(f / (2 + f)) with 1 + x = 2**k * (1 + f)."""
+    total = 1.0 + x
+    power = (_bits(total) - _SQRT_HALF_BITS) >> 52
+    f = _from_bits(_bits(total) - (power << 52)) - 1.0
+    k = _from_bits(_bits(_ROUNDER) + power) - _ROUNDER
+    s = f / (2.0 + f)
+    c, z = _ATANH_SERIES, s * s
+    z2 = z * z
+    even = (((c[8] * z2 + c[6]) * z2 + c[4]) * z2 + c[2]) * z2 + c[0]
+    odd = (((c[9] * z2 + c[7]) * z2 + c[5]) * z2 + c[3]) * z2 + c[1]
+    lost = (x - (total - 1.0)) / total  # what rounding took from 1 + x
+    result = k * _LN2_HIGH + (f - (s * (f - z * (odd * z + even)) - (lost + k * _LN2_LOW)))
+    result = x if x == math.inf else result
+    result = -math.inf if x == -1.0 else result
+    return result if x >= -1.0 else math.nan
+
+
+@intrinsic
+def _bits(typing_context: Any, x: Any) -> Any:
+    return types.int64(types.float64), _reinterpret
+
+
+@intrinsic
+def _from_bits(typing_context: Any, bits: Any) -> Any:
+    return types.float64(types.int64), _reinterpret
+
+
+def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+@intrinsic
+def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, rounded the same way in every kernel, vectorised or not."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        double = ir.DoubleType()
+        function_type = ir.FunctionType(double, [double] * 3)
+        function = builder.module.declare_intrinsic("llvm.fmuladd", [double], function_type)
+        return builder.call(function, arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@intrinsic
+def wide_vectors(typing_context: Any) -> Any:
+    """Let the calling kernel use 512-bit vectors, which LLVM avoids on Intel processors."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # llvmlite's own `add` refuses attributes that it does not know.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return types.void(), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]`. An index out of range is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        builder.call(function, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
+def add_pair(typing_context: Any, array: Any, index: Any, first: Any, second: Any) -> Any:
+    """Add to `array[index]` and `array[index + 1]` with one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pair_type = ir.VectorType(ir.DoubleType(), 2)
+        pair = ir.Constant(pair_type, ir.Undefined)
+        for lane in range(2):
+            pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
+        address = _address(context, builder, signature, arguments)
+        address = builder.bitcast(address, pair_type.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.float64, types.float64), generate
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])

@@ -1,0 +1,210 @@
+"""Gram matrices, a cache-sized tile at a time, with the kernel function fused into each tile."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _checks as checks
+from ._runtime import Array, exp, kernel, read_only, run_tasks, serial_blas, wide_vectors
+
+KERNELS = ("linear", "rbf", "poly")
+
+_DIRECT_FEATURES = 6  # up to here, differences are quicker than BLAS
+_MIRROR_FEATURES = 48  # from here, copying a tile is quicker than computing its twin
+_TILE = 2**17
+_SAFE_NORMS = 256.0  # past this, |x|^2 + |z|^2 - 2 x.z may lose more than 1e-13
+
+
+class KernelFunction(NamedTuple):
+    name: str
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 1.0
+
+
+def gram(
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    *,
+    kernel: str = "linear",
+    gamma: float = 1.0,
+    degree: int = 3,
+    coef0: float = 1.0,
+    out: Array | None = None,
+) -> Array:
+    """The kernel between each row of `X` and each row of `Y`, which defaults to `X`.
+
+    `kernel` is "linear" for x.z, "rbf" for exp(-gamma |x - z|^2), or "poly" for
+    (gamma x.z + coef0)^degree.
+    """
+    checks.check_choice(kernel, "kernel", KERNELS)
+    function = KernelFunction(
+        kernel,
+        checks.as_real(gamma, "gamma", at_least=0.0),
+        checks.as_count(degree, "degree"),
+        checks.as_real(coef0, "coef0"),
+    )
+    rows = checks.as_finite(X, "X", 2)
+    centers = rows if Y is None or Y is X else checks.as_finite(Y, "Y", 2)
+    if rows.shape[1] != centers.shape[1]:
+        raise ValueError(f"Y must have X's {rows.shape[1]} columns, got {centers.shape[1]}")
+    shape = (len(rows), len(centers))
+    if out is None:
+        checks.check_fits(8 * shape[0] * shape[1], "the Gram matrix", "pass a memory map as out")
+        out = np.empty(shape)
+    else:
+        checks.check_output(out, "out", shape)
+        if np.may_share_memory(out, rows) or np.may_share_memory(out, centers):
+            raise ValueError("out must not overlap X or Y")
+    if out.size:
+        Centers(centers, function).fill(rows, np.asarray(out), symmetric=rows is centers)
+    return out
+
+
+class _Points(NamedTuple):
+    """Rows, and for the Gaussian their centred, scaled copy and half its squared norms."""
+
+    original: Array
+    scaled: Array
+    half_norms: Array
+
+
+class Centers:
+    """Fixed points, prepared once, against which a kernel is evaluated."""
+
+    def __init__(self, points: Array, function: KernelFunction) -> None:
+        self.points, self.function = read_only(points), function
+        self._is_direct = function.name == "rbf" and 0 < points.shape[1] <= _DIRECT_FEATURES
+        if self._is_direct:
+            self._transposed = points.T.copy()
+        else:
+            self._origin = points[:: 1 + len(points) // 64].mean(0) if function.name == "rbf" else 0
+            self._prepared = self._prepare(self.points)
+
+    def cost(self, n_rows: int) -> float:
+        return n_rows * len(self.points) * (1 + self.points.shape[1] / 32)
+
+    def fill(self, X: Array, out: Array, symmetric: bool = False) -> None:
+        """Fill `out` on all threads; `symmetric` says that `X` is the centres themselves."""
+        n_rows, n_centers = out.shape
+        mirror = symmetric and X.shape[1] >= _MIRROR_FEATURES
+        height = max(_TILE // n_centers, min(4 * X.shape[1], 384), 1)
+        height = min(height, -(-n_rows // 4)) if self.cost(n_rows) > 1e5 else n_rows
+
+        def fill_band(band: int) -> None:
+            start, stop = band * height, min(n_rows, (band + 1) * height)
+            self.fill_rows(X[start:stop], out[start:stop], first_center=start * mirror)
+            if mirror:
+                _mirror(out, start, stop)
+
+        with serial_blas(0.0 if self._is_direct else self.cost(n_rows)):
+            run_tasks(fill_band, -(-n_rows // height), self.cost(n_rows))
+        if symmetric and self.function.name == "rbf":
+            out.flat[:: n_rows + 1] = 1.0
+
+    def fill_rows(self, X: Array, out: Array, first_center: int = 0) -> None:
+        """Fill `out` on this thread, from one column on."""
+        name, gamma, degree, coef0 = self.function
+        if self._is_direct:
+            _gaussian_by_differences(read_only(X), self._transposed, gamma, out)
+            return
+        rows, centers = self._prepare(read_only(X)), self._prepared
+        width = len(self.points) if name == "linear" else max(_TILE // len(X), 512)
+        for start in range(first_center, len(self.points), width):
+            stop = min(start + width, len(self.points))
+            with np.errstate(over="ignore", invalid="ignore"):
+                np.matmul(rows.scaled, centers.scaled[start:stop].T, out=out[:, start:stop])
+            if name == "rbf":
+                _gaussian_from_products(rows, centers, gamma, out, start, stop)
+            elif name == "poly":
+                _polynomial_from_products(gamma, degree, coef0, out, start, stop)
+
+    def _prepare(self, X: Array) -> _Points:
+        if self.function.name != "rbf":
+            return _Points(X, X, X[:0])
+        points = _Points(X, np.empty(X.shape), np.empty(len(X)))
+        _center(points, self._origin, (2 * self.function.gamma) ** 0.5)
+        return points
+
+
+@kernel("reassoc")
+def _center(points: _Points, origin: Array, scale: float) -> None:
+    for row in range(len(points.original)):
+        norm = 0.0
+        for column in range(len(origin)):
+            value = (points.original[row, column] - origin[column]) * scale
+            points.scaled[row, column] = value
+            norm += value * value
+        points.half_norms[row] = norm / 2
+
+
+@kernel("contract")
+def _gaussian_by_differences(X: Array, centers: Array, gamma: float, out: Array) -> None:
+    """`centers` is [feature, centre]. The last two features are fused with the exponential."""
+    wide_vectors()
+    last = X.shape[1] - 1
+    for row in range(len(X)):
+        for start in range(0, centers.shape[1], 1024):
+            line = out[row, start : start + 1024]
+            for feature in range(last - 1):
+                value, others = X[row, feature], centers[feature, start:]
+                for i in range(len(line)):
+                    line[i] = (line[i] if feature else 0.0) + (value - others[i]) ** 2
+            u, us = X[row, last], centers[last, start:]
+            v, vs = X[row, max(last - 1, 0)], centers[max(last - 1, 0), start:]
+            for i in range(len(line)):
+                distance = (line[i] if last > 1 else 0.0) + ((v - vs[i]) ** 2 if last else 0.0)
+                line[i] = exp(-gamma * (distance + (u - us[i]) ** 2))
+
+
+@kernel()
+def _gaussian_from_products(
+    rows: _Points, centers: _Points, gamma: float, out: Array, start: int, stop: int
+) -> None:
+    wide_vectors()
+    norms, largest = centers.half_norms[start:stop], 0.0
+    for norm in norms:
+        largest = max(largest, norm)
+    for row in range(len(out)):
+        line, norm = out[row, start:stop], rows.half_norms[row]
+        for i in range(0 if norm + largest < _SAFE_NORMS else len(line)):
+            size = norm + norms[i]
+            if size < _SAFE_NORMS or line[i] - size < -746 - 1e-12 * size:
+                line[i] -= size
+            else:  # far from the origin yet close together: the products cancel
+                x, z, distance = rows.original[row], centers.original[start + i], 0.0
+                for feature in range(len(x)):
+                    distance += (x[feature] - z[feature]) ** 2
+                line[i] = -gamma * distance
+        pending = norm + largest < _SAFE_NORMS
+        for i in range(len(line)):
+            exponent = line[i] - ((norm + norms[i]) if pending else 0.0)
+            line[i] = exp(exponent if exponent < 0 else 0.0)
+
+
+@kernel("contract")
+def _polynomial_from_products(
+    gamma: float, degree: int, coef0: float, out: Array, start: int, stop: int
+) -> None:
+    wide_vectors()
+    for row in range(len(out)):
+        line = out[row, start:stop]
+        if degree < 8:  # three squarings, chosen by selects, so that the loop vectorises
+            for i in range(len(line)):
+                base = gamma * line[i] + coef0
+                square = base * base
+                power = (base if degree & 1 else 1.0) * (square if degree & 2 else 1.0)
+                line[i] = power * (square * square if degree & 4 else 1.0)
+        else:
+            for i in range(len(line)):
+                line[i] = (gamma * line[i] + coef0) ** degree
+
+
+@kernel()
+def _mirror(out: Array, start: int, stop: int) -> None:
+    """Copy a band of rows, from the diagonal on, into the same band of columns."""
+    for first in range(start, len(out), 8):
+        for row in range(start, stop):
+            for column in range(max(first, row + 1), min(first + 8, len(out))):
+                out[column, row] = out[row, column]

@@ -1,0 +1,103 @@
+"""Margins of many linear or kernel learners, and their votes.
+
+Margins are laid out [learner * planes + plane, row]. A two-class learner has one plane and picks
+the second class where it is positive; any other has a plane per class and picks the highest.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ._runtime import Array, fma, kernel, read_only, run_ranges, serial_blas, wide_vectors
+from .gram_matrix import Centers
+
+_BLOCK_CELLS = 2**16
+
+
+def for_each_block(
+    X: Array, coef: Array, intercept: Array, centers: Centers | None, use: Callable[[slice, Array], object]
+) -> None:
+    """Call `use(rows, margins)` on blocks that stay in cache, on all threads.
+
+    `coef` is [plane, feature], or [plane, centre] for a kernel. Each kernel value is computed
+    once for all planes.
+    """
+    n_planes, n_inputs = coef.shape
+    height = max(128, _BLOCK_CELLS // (n_planes + n_inputs))
+    coef, intercept = read_only(coef), read_only(intercept)
+
+    def run(first: int, stop: int) -> None:
+        for start in range(first * height, stop * height, height):
+            rows = slice(start, start + height)
+            block = np.ascontiguousarray(X[rows], dtype=np.float64)
+            margins = np.empty((n_planes, len(block)))
+            if centers is None:
+                _linear_margins(read_only(block), coef, intercept, np.empty((n_inputs, 128)), margins)
+            else:
+                values = np.empty((len(block), n_inputs))
+                centers.fill_rows(block, values)
+                np.matmul(coef, values.T, out=margins)
+                margins += intercept[:, None]
+            use(rows, margins)
+
+    cost = len(X) * n_inputs * (n_planes / 16 + 1) + (centers.cost(len(X)) if centers else 0)
+    with serial_blas(cost if centers else 0):
+        run_ranges(run, -(-len(X) // height), cost=cost)
+
+
+@kernel()
+def _linear_margins(X: Array, coef: Array, intercept: Array, block: Array, margins: Array) -> None:
+    """Adds the features strictly in order, unlike BLAS, so that a grid can repeat the rounding."""
+    wide_vectors()
+    n_features = X.shape[1]
+    whole = n_features // 4 * 4
+    for start in range(0, len(X), block.shape[1]):
+        rows = X[start : start + block.shape[1]]
+        for feature in range(n_features):
+            for row in range(len(rows)):
+                block[feature, row] = rows[row, feature]
+        for plane in range(len(coef)):
+            line, w, bias = margins[plane, start:], coef[plane], intercept[plane]
+            for row in range(len(rows)):
+                line[row] = bias
+            for j in range(0, whole, 4):
+                a, b, c, d = w[j], w[j + 1], w[j + 2], w[j + 3]
+                for row in range(len(rows)):
+                    total = fma(b, block[j + 1, row], fma(a, block[j, row], line[row]))
+                    line[row] = fma(d, block[j + 3, row], fma(c, block[j + 2, row], total))
+            for j in range(whole, n_features):
+                a = w[j]
+                for row in range(len(rows)):
+                    line[row] = fma(a, block[j, row], line[row])
+
+
+@kernel()
+def choose_classes(margins: Array, choices: Array) -> None:
+    """Fill `choices[learner, row]`. The margins are used up."""
+    wide_vectors()
+    n_planes = len(margins) // len(choices)
+    for learner in range(len(choices)):
+        chosen, highest = choices[learner], margins[learner * n_planes]
+        for row in range(len(chosen)):
+            chosen[row] = n_planes == 1 and highest[row] > 0
+        for plane in range(1, n_planes):
+            line = margins[learner * n_planes + plane]
+            for row in range(len(chosen)):
+                previous, margin, best = chosen[row], line[row], highest[row]
+                chosen[row] = plane if margin > best else previous
+                highest[row] = margin if margin > best else best
+
+
+@kernel()
+def add_choice_votes(choices: Array, alphas: Array, scores: Array) -> None:
+    """Add each learner's alpha to its class in `scores[row]`, or ±alpha to a single column."""
+    wide_vectors()
+    for learner in range(len(choices)):
+        chosen, alpha = choices[learner], alphas[learner]
+        if scores.shape[1] == 1:
+            line = scores.reshape(len(scores))
+            for row in range(len(line)):
+                line[row] += alpha if chosen[row] else -alpha
+        else:
+            for row in range(len(scores)):
+                scores[row, chosen[row]] += alpha

@@ -1,0 +1,39 @@
+"""Weighted medians without sorting: each pass halves the range of values and snaps to the data."""
+
+import math
+
+import numpy as np
+
+from ._runtime import Array, kernel, read_only, run_ranges, wide_vectors
+
+
+def weighted_medians(values: Array, weights: Array) -> Array:
+    """For each row of `values`, the least entry that has half of `weights` at or below it."""
+    medians, weights = np.empty(len(values)), read_only(weights)
+    half = weights.sum() / 2 * (1 - 1e-12)  # an exact half counts, whatever the rounding
+    run_ranges(_find_medians, len(values), values, weights, half, medians, cost=3 * values.size)
+    return medians
+
+
+@kernel("reassoc", "nnan", "nsz")
+def _find_medians(
+    first: int, stop: int, values: Array, weights: Array, half: float, medians: Array
+) -> None:
+    wide_vectors()
+    for row in range(first, stop):
+        line, low, high = values[row], math.inf, -math.inf
+        for i in range(len(weights)):
+            low, high = min(low, line[i]), max(high, line[i])
+        for _ in range(len(weights)):  # every pass rules out at least one entry
+            if low >= high:
+                break
+            middle = low / 2 + high / 2
+            middle = middle if middle < high else low
+            weight, below, above = 0.0, low, high
+            for i in range(len(weights)):
+                value, share = line[i], weights[i]
+                weight += share if value <= middle else 0.0
+                below = max(below, value if value <= middle else low)
+                above = min(above, high if value <= middle else value)
+            low, high = (low, below) if weight >= half else (above, high)
+        medians[row] = low

@@ -1,0 +1,119 @@
+"""The two passes over the rows that every boosting round makes.
+
+Any weak model sorts the rows into leaves; a plain classifier has one leaf per class. A round
+needs the weight of each class in each leaf, and then scales each such cell by one factor.
+"""
+
+import math
+
+import numpy as np
+
+from ._runtime import Array, inline, kernel, wide_vectors
+
+_FEW_CELLS = 12  # up to here, one vector pass per cell beats one scattered pass
+_BLOCK = 2048
+
+
+@kernel("reassoc")
+def tally(leaves: Array, labels: Array, weights: Array, totals: Array) -> None:
+    """Fill `totals[leaf, class]` with the weight of those rows."""
+    wide_vectors()
+    tally_leaves(leaves, labels, weights, totals, 0, len(totals), totals.shape[1])
+
+
+@inline("reassoc")
+def tally_leaves(
+    leaves: Array, labels: Array, weights: Array, totals: Array, first: int, stop: int, classes: int
+) -> None:
+    """`tally` for the leaves from `first` to `stop`; rows in earlier leaves are left out."""
+    for leaf in range(first, stop):
+        for label in range(classes):
+            totals[leaf, label] = 0.0
+    if (stop - first) * classes > _FEW_CELLS:
+        for row in range(len(weights)):
+            if leaves[row] >= first:
+                totals[leaves[row], labels[row]] += weights[row]
+        return
+    for start in range(0, len(weights), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        block_leaves, block_labels, block_weights = leaves[block], labels[block], weights[block]
+        for leaf in range(first, stop):
+            for label in range(classes):
+                this_leaf, this_label = leaves.dtype.type(leaf), labels.dtype.type(label)
+                total = 0.0
+                for row in range(len(block_weights)):
+                    weight = block_weights[row]
+                    inside = (block_leaves[row] == this_leaf) & (block_labels[row] == this_label)
+                    total += weight if inside else 0.0
+                totals[leaf, label] += total
+
+
+@kernel()
+def misclassified(totals: Array, choices: Array) -> float:
+    """The share of the weight in `totals` whose class is not its leaf's choice."""
+    right = wrong = 0.0
+    for leaf in range(len(totals)):
+        for label in range(totals.shape[1]):
+            if label == choices[leaf]:
+                right += totals[leaf, label]
+            else:
+                wrong += totals[leaf, label]
+    return wrong / (right + wrong)
+
+
+@kernel()
+def exponential_factors(votes: Array, totals: Array, factors: Array) -> float:
+    """Fill `factors[leaf, class]` with exp(-2 * centred vote) / Z, and return Z.
+
+    Two classes have one column of votes, the second class's lead over the first.
+    """
+    n_leaves, n_classes = totals.shape
+    largest = -math.inf
+    for leaf in range(n_leaves):
+        mean = 0.0
+        for column in range(votes.shape[1]):
+            mean += votes[leaf, column] / n_classes
+        for label in range(n_classes):
+            if n_classes == 2:
+                factors[leaf, label] = votes[leaf, 0] * (1 - 2 * label)
+            else:
+                factors[leaf, label] = -2 * (votes[leaf, label] - mean)
+            if totals[leaf, label] > 0:
+                largest = max(largest, factors[leaf, label])
+    before = after = 0.0
+    for leaf in range(n_leaves):
+        for label in range(n_classes):
+            # Only an empty cell can exceed the largest; the cap keeps its zeros from being NaN.
+            factors[leaf, label] = math.exp(min(factors[leaf, label] - largest, 0.0))
+            before += totals[leaf, label]
+            after += totals[leaf, label] * factors[leaf, label]
+    for leaf in range(n_leaves):
+        for label in range(n_classes):
+            factors[leaf, label] /= max(after, 1e-300)
+    return after / before * math.exp(largest)
+
+
+@kernel()
+def rescale(weights: Array, leaves: Array, labels: Array, factors: Array) -> None:
+    """Multiply each row's weight by `factors[leaf, class]`."""
+    wide_vectors()
+    if factors.shape[1] == 2 and len(factors) <= 3:
+        # A stump's three nodes (its root holds no rows) or a classifier's two leaves:
+        # selects vectorise where a table lookup does not.
+        last = len(factors) - 1
+        a, b = factors[max(last - 1, 0), 0], factors[max(last - 1, 0), 1]
+        c, d = factors[last, 0], factors[last, 1]
+        last_leaf = leaves.dtype.type(last)
+        for row in range(len(weights)):
+            second = labels[row] != 0
+            in_last = d if second else c
+            elsewhere = b if second else a
+            weights[row] *= in_last if leaves[row] == last_leaf else elsewhere
+    else:
+        for row in range(len(weights)):
+            weights[row] *= factors[leaves[row], labels[row]]
+
+
+def index_type(count: int) -> np.dtype[np.unsignedinteger]:
+    """The dtype of leaf and class indices. There are only two, so kernels compile few times."""
+    return np.dtype(np.uint8 if count <= 256 else np.uint32)

@@ -1,0 +1,176 @@
+"""The smooth SVM's objective, with its value and gradient from one pass over the matrix.
+
+With labels y = ±1, row weights s, theta = (a, b) and p(z) = ln(1 + exp(beta z)) / beta:
+
+    f = K (s y a) + b          J = 1/2 sum s a^2 + C/2 sum s p(1 - y f)^2
+
+A `Problem` generalises this to f = design (scale a) + b with the penalty 1/2 sum penalty a^2,
+which also covers the reduced kernel and the linear kernel's d + 1 unknowns.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _checks as checks
+from ._products import add_transposed, count_parts, multiply
+from ._runtime import Array, exp, inline, kernel, log1p, run_ranges, wide_vectors
+
+ARMIJO = 1e-4
+_MOST_HALVINGS = 200
+
+
+class Problem(NamedTuple):
+    design: Array  # [row, unknown], read-only
+    scale: Array
+    penalty: Array
+    signs: Array
+    costs: Array  # C times the row weights
+    beta: float
+
+
+class Point(NamedTuple):
+    """The objective at `theta`."""
+
+    theta: Array
+    value: float
+    gradient: Array
+    slacks: Array  # 1 - y f
+
+
+def ssvm_objective(
+    theta: ArrayLike,
+    K: ArrayLike,
+    y: ArrayLike,
+    *,
+    C: float = 1.0,
+    beta: float = 100.0,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[float, Array]:
+    """The value and gradient of the objective at theta = (a_1, ..., a_n, b), for Gram matrix `K`."""
+    problem = kernel_problem(K, y, C, beta, sample_weight)
+    unknowns = checks.as_floats(theta, "theta", 1).copy()
+    checks.check_length(unknowns, "theta", len(problem.scale) + 1)
+    point = evaluate(problem, unknowns)
+    if not math.isfinite(point.value):
+        checks.check_finite(unknowns, "theta")
+        checks.check_finite(problem.design, "K")
+        raise ValueError("the objective overflows: theta, K or C is too large")
+    return point.value, point.gradient
+
+
+def kernel_problem(
+    K: ArrayLike, y: ArrayLike, C: float, beta: float, sample_weight: ArrayLike | None
+) -> Problem:
+    """Check everything but the values of `K`, which the first evaluation reveals."""
+    matrix = checks.as_floats(K, "K", 2)
+    if not 0 < len(matrix) == matrix.shape[1]:
+        raise ValueError(f"K must be square and not empty, got shape {matrix.shape}")
+    signs = checks.as_signs(y, "y", len(matrix)).copy()
+    weights = checks.as_weights(sample_weight, "sample_weight", len(matrix)).copy()
+    C, beta = checks.as_real(C, "C", above=0.0), checks.as_real(beta, "beta", above=0.0)
+    return Problem(matrix, weights * signs, weights, signs, C * weights, beta)
+
+
+def evaluate(problem: Problem, theta: Array) -> Point:
+    n_rows, n_columns = problem.design.shape
+    slacks, parts = np.empty(n_rows), np.empty((count_parts(n_rows, n_columns), n_columns + 66))
+    direction = theta[:-1] * problem.scale
+    cost = n_rows * (n_columns / 4 + 4)
+    run_ranges(_sum_parts, len(parts), problem, direction, theta[-1], slacks, parts, cost=cost)
+    gradient = np.empty(n_columns + 1)
+    value = _join_parts(problem.scale, problem.penalty, theta, parts, gradient)
+    return Point(theta, value, gradient, slacks)
+
+
+@inline("contract")
+def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
+    """p(slack) and its slope. Tails below 1e-100 are cut, because denormal squares are slow."""
+    scaled = abs(beta * slack)
+    tail = exp(-scaled if scaled < 230 else -math.inf)
+    return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (1 + tail)
+
+
+@kernel("reassoc", "contract")
+def _sum_parts(
+    first: int, stop: int, problem: Problem, direction: Array, bias: float, slacks: Array, parts: Array
+) -> None:
+    """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and room for 64 rows."""
+    wide_vectors()
+    n_rows, n_columns = problem.design.shape
+    height = 64 if n_columns < 128 else 32 if n_columns < 1024 else 8
+    for index in range(first, stop):
+        part, loss, pull = parts[index], 0.0, 0.0
+        for column in range(n_columns):
+            part[column] = 0.0
+        end = n_rows * (index + 1) // len(parts)
+        for start in range(n_rows * index // len(parts), end, height):
+            block = slice(start, min(start + height, end))
+            rows, signs, costs = problem.design[block], problem.signs[block], problem.costs[block]
+            block_slacks, pulls = slacks[block], part[n_columns + 2 :]
+            multiply(rows, direction, pulls)
+            for row in range(len(rows)):
+                slack = block_slacks[row] = 1 - signs[row] * (pulls[row] + bias)
+                plus, slope = _smooth_plus(slack, problem.beta)
+                loss += costs[row] * plus * plus + 0 * slack  # a slack that is not finite shows
+                pulls[row] = -signs[row] * costs[row] * plus * slope
+                pull += pulls[row]
+            add_transposed(rows, pulls, part)
+        part[n_columns], part[n_columns + 1] = pull, loss / 2
+
+
+@kernel()
+def _join_parts(scale: Array, penalty: Array, theta: Array, parts: Array, gradient: Array) -> float:
+    n_columns, total = len(scale), parts[0]
+    for part in range(1, len(parts)):
+        for column in range(n_columns + 2):
+            total[column] += parts[part, column]
+    value, gradient[n_columns] = total[n_columns + 1], total[n_columns]
+    for column in range(n_columns):
+        value += penalty[column] * theta[column] ** 2 / 2
+        gradient[column] = penalty[column] * theta[column] + scale[column] * total[column]
+    return value
+
+
+def armijo_step(problem: Problem, here: Point, direction: Array, slope: float) -> Point | None:
+    """Halve the step until the objective falls enough; None if it never does.
+
+    Slacks are linear along the step, so halving never touches the matrix.
+    """
+    there = evaluate(problem, here.theta + direction)
+    if not there.value <= here.value + ARMIJO * slope:
+        there = evaluate(problem, here.theta + _backtrack(problem, here, there, slope) * direction)
+    return there if there.value < here.value else None
+
+
+@kernel("reassoc", "contract")
+def _backtrack(problem: Problem, here: Point, there: Point, slope: float) -> float:
+    wide_vectors()
+    length = 1.0
+    for _ in range(_MOST_HALVINGS):
+        length /= 2
+        value = 0.0
+        for i in range(len(problem.penalty)):
+            value += problem.penalty[i] * _between(here.theta[i], there.theta[i], length) ** 2
+        for row in range(len(problem.costs)):
+            slack = _between(here.slacks[row], there.slacks[row], length)
+            value += problem.costs[row] * _smooth_plus(slack, problem.beta)[0] ** 2
+        if value / 2 <= here.value + ARMIJO * length * slope:
+            break
+    return length
+
+
+@inline()
+def _between(start: float, stop: float, share: float) -> float:
+    return start + share * (stop - start)
+
+
+@kernel("contract")
+def fill_curvatures(problem: Problem, slacks: Array, curvatures: Array) -> None:
+    """The second derivative of each row's loss."""
+    wide_vectors()
+    for row in range(len(slacks)):
+        plus, slope = _smooth_plus(slacks[row], problem.beta)
+        curvatures[row] = problem.costs[row] * slope * (slope + problem.beta * plus * (1 - slope))

@@ -1,0 +1,109 @@
+"""Newton's method and BFGS for the smooth SVM, both with Armijo's line search.
+
+Both start at zero and stop when the fall in J that a Newton step predicts is below `tol` * J.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import lapack
+
+from . import _checks as checks
+from ._runtime import Array, serial_blas
+from .bfgs import symmetric_product, update_inverse_hessian
+from .ssvm_hessian import Hessian
+from .ssvm_loss import Point, Problem, armijo_step, evaluate, kernel_problem
+
+SOLVERS = ("newton", "bfgs")
+
+_ROUNDING = 1e-7  # a predicted fall below this share of J may be lost in the rounding of f
+_BFGS_PATIENCE = 200
+
+
+class Solution(NamedTuple):
+    theta: Array
+    value: float
+    n_iter: int
+    converged: bool
+
+
+def solve_ssvm(
+    K: ArrayLike,
+    y: ArrayLike,
+    *,
+    C: float = 1.0,
+    beta: float = 100.0,
+    sample_weight: ArrayLike | None = None,
+    solver: str = "newton",
+    tol: float = 1e-12,
+    max_iter: int = 2000,
+) -> Solution:
+    """Minimise `ssvm_objective` by "newton" or "bfgs"."""
+    checks.check_choice(solver, "solver", SOLVERS)
+    tol, max_iter = checks.as_real(tol, "tol", above=0.0), checks.as_count(max_iter, "max_iter")
+    problem = kernel_problem(K, y, C, beta, sample_weight)
+    check_solver_fits(0, len(problem.scale), "SmoothSVC's n_centers gives a smaller problem")
+    return minimize(problem, solver, tol, max_iter)
+
+
+def check_solver_fits(n_new_rows: int, n_unknowns: int, remedy: str) -> None:
+    """Either solver holds about four square matrices, beside any design yet to be built."""
+    n_bytes = 8.0 * n_unknowns * (n_new_rows + 4 * n_unknowns)
+    checks.check_fits(n_bytes, f"a smooth SVM with {n_unknowns:,} unknowns", remedy)
+
+
+def minimize(problem: Problem, solver: str, tol: float, max_iter: int) -> Solution:
+    n_rows, n_columns = problem.design.shape
+    with serial_blas(n_rows * n_columns**2 / 50), np.errstate(over="ignore", invalid="ignore"):
+        start = evaluate(problem, np.zeros(n_columns + 1))
+        if not math.isfinite(start.value + start.gradient @ start.gradient):
+            checks.check_finite(problem.design, "K")
+            raise ValueError("the objective overflows: the kernel's values or C are too large")
+        # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
+        least = 1e-20 * start.value
+        return (_newton if solver == "newton" else _bfgs)(problem, start, tol, least, max_iter)
+
+
+def _newton(problem: Problem, point: Point, tol: float, least: float, max_iter: int) -> Solution:
+    hessian = Hessian(problem)
+    for iteration in range(1, max_iter + 1):
+        direction = -lapack.dpotrs(hessian.factor(point.slacks).T, point.gradient, lower=True)[0]
+        slope = float(direction @ point.gradient)
+        fall = -slope / (point.value + least)
+        following = armijo_step(problem, point, direction, slope)
+        point = following or point
+        if fall <= tol or following is None:
+            return Solution(point.theta, point.value, iteration, fall <= max(tol, _ROUNDING))
+    return Solution(point.theta, point.value, max_iter, False)
+
+
+def _bfgs(problem: Problem, point: Point, tol: float, least: float, max_iter: int) -> Solution:
+    """BFGS from H = I. On badly scaled input its H can stall or promise too little, so unless the
+    gradient itself proves that the minimum is reached, H restarts from the true inverse Hessian.
+    """
+    H, exact_at, restart_at = np.eye(len(point.theta)), -1, _BFGS_PATIENCE
+    # The penalty makes J strongly convex, so gradient^2 / penalty bounds the fall still to come.
+    compliance = 1 / np.where(problem.penalty > 0, problem.penalty, np.inf)
+    for iteration in range(max_iter):
+        direction = -symmetric_product(H, point.gradient)
+        slope = float(direction @ point.gradient)
+        size = point.value + least
+        is_small, is_exact = -slope <= tol * size, exact_at == iteration
+        if is_small and not is_exact:
+            squares = point.gradient**2
+            if squares[:-1] @ compliance + squares[-1] / min(1.0, size) <= tol * size:
+                return Solution(point.theta, point.value, iteration, True)
+        following = armijo_step(problem, point, direction, slope) if slope < 0 else None
+        if following:
+            step, change = following.theta - point.theta, following.gradient - point.gradient
+            update_inverse_hessian(H, step, change)
+            point = following
+        if is_exact and (is_small or following is None):
+            converged = abs(slope) <= max(tol, _ROUNDING) * size
+            return Solution(point.theta, point.value, iteration + 1, converged)
+        if following is None or iteration == restart_at:
+            root = np.triu(lapack.dtrtri(Hessian(problem).factor(point.slacks))[0])
+            H, exact_at, restart_at = root @ root.T, iteration + 1, iteration + _BFGS_PATIENCE // 10
+    return Solution(point.theta, point.value, max_iter, False)

@@ -1,0 +1,202 @@
+"""The tree being grown, and the sums that its nodes start from.
+
+Nodes are numbered level by level, and siblings are adjacent. Every sum over rows has one
+*channel* per class, and a last one that counts rows if `min_leaf` needs it.
+
+Regression is two classes in disguise. A row whose target lies a share s of the way through its
+node's range gives s of its weight to class 1 and the rest to class 0. The Gini gain is then the
+fall in squared error, up to a constant, so one search serves both.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime import Array, inline, kernel, wide_vectors
+from ..reweighting import tally_leaves
+
+TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
+
+NODE = np.dtype(
+    [
+        ("threshold", np.float64),  # x <= threshold goes left
+        ("feature", np.int32),
+        ("child", np.int32),  # the left one; 0 in a leaf
+        ("category_set", np.int32),  # the row of bits naming the categories that go left, or -1
+        ("missing_left", np.int32),
+    ]
+)
+
+WORK = np.dtype(
+    [
+        ("weight", np.float64),
+        ("floor", np.float64),  # no split with a lower gain can win
+        ("rounding", np.float64),  # bounds the error in the node's histogram
+        ("low", np.float64),  # the range of the regression targets
+        ("high", np.float64),
+        ("size", np.int64),  # rows, with or without weight
+        ("cut", np.int64),  # the first position that goes right
+        ("parent", np.int32),
+        ("default", np.int32),  # where rows go unless `partition` moves them
+        ("open", np.bool_),  # still to be searched
+        ("split", np.bool_),
+        ("subtracted", np.bool_),  # the histogram is the parent's less the sibling's
+    ],
+    align=True,
+)
+
+LEVEL = np.dtype([("first", np.int64), ("stop", np.int64), ("n_picked", np.int64)])
+
+
+class Growth(NamedTuple):
+    nodes: Array  # of NODE
+    work: Array  # of WORK
+    totals: Array  # [node, channel]
+    level: Array  # one LEVEL: the newest nodes
+    node_of_row: Array
+    weights: Array
+    labels: Array  # empty for regression
+    shares: Array  # empty for classification
+    n_classes: int
+    by_error: bool
+    min_leaf: int
+
+
+@inline()
+def add_row(growth: Growth, row: int, sums: Array, node: int) -> None:
+    weight = growth.weights[row]
+    if len(growth.shares):
+        part = weight * growth.shares[row]
+        sums[node, 0] += weight - part
+        sums[node, 1] += part
+    else:
+        sums[node, growth.labels[row]] += weight
+    if growth.min_leaf > 1:
+        sums[node, growth.n_classes] += 1.0
+
+
+@inline()
+def weight_of(growth: Growth, sums: Array, index: int) -> float:
+    weight = 0.0
+    for label in range(growth.n_classes):
+        weight += sums[index, label]
+    return weight
+
+
+@kernel("reassoc")
+def sum_classes(growth: Growth) -> None:
+    """Fill the totals of the newest nodes."""
+    wide_vectors()
+    first, stop = growth.level[0].first, growth.level[0].stop
+    tally_leaves(
+        growth.node_of_row, growth.labels, growth.weights, growth.totals, first, stop, growth.n_classes
+    )
+
+
+@kernel()
+def count_rows(growth: Growth) -> None:
+    """Fill the counting channel of the newest nodes."""
+    first = growth.level[0].first
+    counts = growth.totals[:, growth.n_classes]
+    for node in range(first, growth.level[0].stop):
+        counts[node] = 0.0
+    for row in range(len(growth.weights)):
+        node = growth.node_of_row[row]
+        counts[node] += (node >= first) & (growth.weights[row] > 0)
+
+
+@kernel("reassoc", "nnan", "nsz")
+def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
+    """Fill the range, totals and mean of the newest nodes, and their rows' shares."""
+    wide_vectors()
+    first, stop = growth.level[0].first, growth.level[0].stop
+    work, totals, weights = growth.work, growth.totals, growth.weights
+    node_of_row, shares = growth.node_of_row, growth.shares
+    if stop - first <= 8:  # a vector pass per node
+        for node in range(first, stop):
+            this, low, high = node_of_row.dtype.type(node), math.inf, -math.inf
+            for row in range(len(weights)):
+                target, inside = targets[row], (node_of_row[row] == this) & (weights[row] > 0)
+                low = min(low, target if inside else math.inf)
+                high = max(high, target if inside else -math.inf)
+            low, high = (low, high) if low <= high else (0.0, 0.0)
+            scale, weight, part = 1 / max(high - low, 1e-300), 0.0, 0.0
+            for row in range(len(weights)):
+                row_weight, old_share = weights[row], shares[row]
+                inside = (node_of_row[row] == this) & (row_weight > 0)
+                share = (targets[row] - low) * scale
+                shares[row] = share if inside else old_share
+                weight += row_weight if inside else 0.0
+                part += row_weight * share if inside else 0.0
+            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = low, high, weight, part
+    else:
+        for node in range(first, stop):
+            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = math.inf, -math.inf, 0, 0
+        for row in range(len(weights)):
+            if node_of_row[row] >= first and weights[row] > 0:
+                state = work[node_of_row[row]]
+                state.low, state.high = min(state.low, targets[row]), max(state.high, targets[row])
+        for row in range(len(weights)):
+            if node_of_row[row] >= first and weights[row] > 0:
+                state = work[node_of_row[row]]
+                shares[row] = (targets[row] - state.low) / max(state.high - state.low, 1e-300)
+                totals[node_of_row[row], 0] += weights[row]
+                totals[node_of_row[row], 1] += weights[row] * shares[row]
+    for node in range(first, stop):
+        state, weight = work[node], totals[node, 0]
+        means[node] = means[state.parent]
+        if weight > 0:
+            means[node] = state.low + (state.high - state.low) * (totals[node, 1] / weight)
+        totals[node, 0] -= totals[node, 1]
+
+
+@kernel()
+def open_level(growth: Growth) -> int:
+    """Make the newest nodes leaves, and open those that a split could improve. Counts them."""
+    n_open = 0
+    for node in range(growth.level[0].first, growth.level[0].stop):
+        state = growth.work[node]
+        state.weight, largest = weight_of(growth, growth.totals, node), 0.0
+        for label in range(growth.n_classes):
+            largest = max(largest, growth.totals[node, label])
+        state.open = state.weight - largest > TIE * state.weight > 0
+        if growth.min_leaf > 1:
+            state.open &= growth.totals[node, growth.n_classes] >= 2 * growth.min_leaf
+        state.floor, state.split = -1.0, False
+        n_open += state.open
+    return n_open
+
+
+@inline()
+def make_leaf(growth: Growth, node: int, parent: int, size: int) -> None:
+    leaf, state = growth.nodes[node], growth.work[node]
+    leaf.threshold, leaf.feature, leaf.child = math.inf, 0, 0
+    leaf.category_set, leaf.missing_left = -1, 1
+    state.parent, state.size, state.default = parent, size, node
+    state.open = state.split = False
+
+
+@kernel()
+def plant_root(growth: Growth) -> None:
+    growth.level[0].first, growth.level[0].stop = 0, 1
+    make_leaf(growth, 0, 0, len(growth.weights))
+
+
+def majorities(totals: Array) -> Array:
+    """Each node's heaviest class; a tie goes to the first."""
+    choices = np.empty(len(totals), np.int64)
+    _find_majorities(totals, choices)
+    return choices
+
+
+@kernel()
+def _find_majorities(totals: Array, choices: Array) -> None:
+    for node in range(len(totals)):
+        weight = largest = 0.0
+        for label in range(totals.shape[1]):
+            weight += totals[node, label]
+            largest = max(largest, totals[node, label])
+        for label in range(totals.shape[1] - 1, -1, -1):
+            if not totals[node, label] < largest - TIE * weight:
+                choices[node] = label

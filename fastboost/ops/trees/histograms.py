@@ -1,0 +1,224 @@
+"""The weight of each class in each bin of each node, from as few rows as possible.
+
+The table is stored a second time, row by row, as lists of bins. Features are grouped into
+*panels* whose histograms fit in cache. A panel belongs to one thread and its rows are added in
+ascending order, so the sums do not depend on the number of threads.
+
+Two identities spare most rows. A node's histogram is its parent's less its sibling's. And a
+boosting round scales all rows of one class in one leaf by one factor, so the next root is the
+last root times the commonest factor, corrected by the other rows. Both cancel digits, so each
+histogram carries a bound on its rounding, and is summed afresh before that could decide a tie.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime import Array, add_pair, inline, kernel, prefetch, run_tasks, task_count
+from .columns import ROW, Columns
+from .growth import TIE, Growth, weight_of
+
+_ROUNDING = 2.0**-52
+_CACHE_BINS = 2**12  # a panel's histograms should stay near the first-level cache
+_LEAST_ROW_ENTRIES = 12  # narrower panels would spend their time on the rows' weights
+_LOOKAHEAD = 16
+
+
+class Panel(NamedTuple):
+    first_feature: int
+    stop_feature: int
+    first_bin: int
+    stop_bin: int
+    bins: Array  # each row's bins, counted from `first_bin`, without common bins
+    row_start: Array  # empty when every row has a bin for every feature
+
+
+class Histograms(NamedTuple):
+    sums: Array  # [node, bin, channel]
+    picked: Array  # the rows to read
+    amounts: Array  # [node, class]: what multiple of such a row's weight to add
+    kept: Array  # [channel]: what multiple of the last root to start from
+    rounding: Array  # [class]: bounds the error of the root
+
+
+def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
+    features = columns.features
+    entries = features["stop"] - features["start"] - (features["common"] >= 0)
+    n_entries, n_bins = int(entries.sum()), features["n_bins"]
+    threads = task_count(n_entries / 2, len(features))
+    wanted = min(n_bins.sum() / _CACHE_BINS, n_entries / (_LEAST_ROW_ENTRIES * n_rows))
+    n_panels = threads * max(1, round(wanted / threads))
+    work = entries + 8 * n_bins
+    # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
+    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 16_000 + entries / 2**30)
+    panel_of = (np.cumsum(fullness) - fullness / 2).astype(np.int64)
+    edges = np.flatnonzero(np.diff(panel_of, prepend=-1, append=-1)).tolist()
+    first_bins = np.append(features["first_bin"], n_bins.sum())[edges].tolist()
+    panels = []
+    for i, (first, stop) in enumerate(zip(edges, edges[1:], strict=False)):
+        bins = np.empty(entries[first:stop].sum(), np.uint16)
+        ragged = len(bins) < n_rows * (stop - first) or features["common"][first:stop].max() >= 0
+        row_start = np.zeros(n_rows + 1 if ragged else 0, np.uint32)
+        panels.append(Panel(first, stop, first_bins[i], first_bins[i + 1], bins, row_start))
+    run_tasks(lambda i: _fill_panel(columns, panels[i]), len(panels), cost=3 * n_entries)
+    return panels
+
+
+@kernel()
+def _fill_panel(columns: Columns, panel: Panel) -> None:
+    row_start, width = panel.row_start, panel.stop_feature - panel.first_feature
+    if len(row_start):  # make each entry the end of its row; filling backwards leaves the start
+        for column in range(panel.first_feature, panel.stop_feature):
+            feature = columns.features[column]
+            for position in range(feature.start, feature.stop):
+                row_start[columns.order[position] & ROW] += position != feature.common
+        for row in range(1, len(row_start)):
+            row_start[row] += row_start[row - 1]
+    for column in range(panel.stop_feature - 1, panel.first_feature - 1, -1):
+        feature = columns.features[column]
+        for index in range(feature.first_bin, feature.first_bin + feature.n_bins):
+            if index - feature.first_bin == feature.common_bin:
+                continue
+            entries = columns.order[columns.bin_start[index] : columns.bin_stop[index]]
+            for i in range(len(entries)):
+                row = entries[i] & ROW
+                if len(row_start):
+                    row_start[row] -= 1
+                    panel.bins[row_start[row]] = index - panel.first_bin
+                else:
+                    panel.bins[row * width + column - panel.first_feature] = index - panel.first_bin
+
+
+@kernel()
+def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
+    """Plan the root from the last tree, given the factors by [leaf, class] in `amounts`."""
+    nodes, totals, amounts = growth.nodes, growth.totals, histograms.amounts
+    n_nodes, rounding = growth.level[0].stop, 0.0
+    for label in range(growth.n_classes):
+        commonest, lead, total = 0.0, 0, 0.0
+        for node in range(n_nodes):
+            if nodes[node].child == 0:
+                factor, size = amounts[node, label], growth.work[node].size
+                total += totals[node, label] * factor
+                lead += size if factor == commonest else -size  # Boyer and Moore's majority vote
+                if lead < 0:
+                    commonest, lead = factor, -lead
+                if not 1e-100 < factor < 1e100:
+                    rounding = math.inf
+        histograms.kept[label] = commonest
+        histograms.rounding[label] *= commonest
+        histograms.rounding[label] += _ROUNDING * (commonest * totals[0, label] + total)
+        rounding += histograms.rounding[label]
+        totals[0, label] = total
+    carried = rounding < TIE / 16 * weight_of(growth, totals, 0)
+    for node in range(n_nodes):
+        for label in range(growth.n_classes):
+            amounts[node, label] = 1 - histograms.kept[label] / amounts[node, label] if carried else 1
+    if growth.min_leaf > 1:
+        histograms.kept[growth.n_classes] = 1.0
+    growth.work[0].rounding = rounding
+    if not carried:
+        _forget_root(growth, histograms)
+
+
+@kernel()
+def plan_fresh_root(growth: Growth, histograms: Histograms) -> None:
+    for label in range(growth.n_classes):
+        histograms.amounts[0, label] = 1.0
+    _forget_root(growth, histograms)
+
+
+@inline()
+def _forget_root(growth: Growth, histograms: Histograms) -> None:
+    for channel in range(len(histograms.kept)):
+        histograms.kept[channel] = 0.0
+        histograms.rounding[channel] = _ROUNDING * growth.totals[0, channel]
+    growth.work[0].rounding = _ROUNDING * weight_of(growth, growth.totals, 0)
+
+
+@kernel()
+def plan_children(growth: Growth, histograms: Histograms) -> None:
+    """Read the smaller of each pair of siblings, and subtract for the other where that is safe."""
+    work, first = growth.work, growth.level[0].first
+    for left in range(first, growth.level[0].stop, 2):
+        small = left + (work[left + 1].size < work[left].size)
+        large, parent = work[2 * left + 1 - small], work[work[left].parent]
+        large.rounding = parent.rounding + 2 * _ROUNDING * parent.weight
+        # In regression each node has a scale of its own, so nothing can be subtracted.
+        large.subtracted = large.open and not len(growth.shares)
+        large.subtracted &= large.rounding < TIE / 4 * large.weight
+        work[small].subtracted = False
+        for node in range(left, left + 2):
+            state = work[node]
+            is_read = (state.open or large.subtracted) and not state.subtracted
+            if is_read:
+                state.rounding = _ROUNDING * state.weight
+            for label in range(growth.n_classes):
+                histograms.amounts[node, label] = is_read
+    for node in range(first):
+        for label in range(growth.n_classes):
+            histograms.amounts[node, label] = 0.0
+
+
+@kernel()
+def pick_rows(growth: Growth, histograms: Histograms) -> int:
+    """List the rows that the plan reads, and count them."""
+    node_of_row, labels, weights = growth.node_of_row, growth.labels, growth.weights
+    amounts, picked, count = histograms.amounts, histograms.picked, np.uint64(0)
+    for row in range(len(weights)):
+        picked[count] = row
+        amount = amounts[node_of_row[row], labels[row] if len(labels) else np.uint8(0)]
+        count += np.uint64((amount != 0) & (weights[row] > 0))
+    growth.level[0].n_picked = count
+    return int(count)
+
+
+@kernel()
+def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> None:
+    """Carry out the plan for one panel of the newest nodes."""
+    first, stop = growth.level[0].first, growth.level[0].stop
+    sums, kept = histograms.sums[:, panel.first_bin : panel.stop_bin], histograms.kept
+    n_bins, channels = sums.shape[1:]
+    for node in range(first, stop):
+        for index in range(n_bins):
+            for channel in range(channels):
+                sums[node, index, channel] = 0.0 if first else sums[0, index, channel] * kept[channel]
+    _add_picked_rows(growth, histograms, panel)
+    for node in range(max(first, 1), stop):
+        if growth.work[node].subtracted:
+            parent, sibling = growth.work[node].parent, first + ((node - first) ^ 1)
+            for index in range(n_bins):
+                for channel in range(channels):
+                    rest = sums[parent, index, channel] - sums[sibling, index, channel]
+                    sums[node, index, channel] = rest
+
+
+@inline()
+def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> None:
+    _, n_bins, channels = histograms.sums.shape
+    sums = histograms.sums.reshape(histograms.sums.size)
+    picked = histograms.picked[: growth.level[0].n_picked]
+    at_root, width = growth.level[0].first == 0, panel.stop_feature - panel.first_feature
+    ragged, stride = len(panel.row_start) > 0, np.uint64(channels)
+    counting = growth.min_leaf > 1 and not (at_root and histograms.kept[-1])
+    for i in range(len(picked)):
+        row, later = picked[i], picked[min(i + _LOOKAHEAD, len(picked) - 1)]
+        prefetch(panel.bins, panel.row_start[later] if ragged else later * width)
+        prefetch(growth.weights, later)
+        start = panel.row_start[row] if ragged else row * width
+        bins = panel.bins[start : panel.row_start[row + 1] if ragged else start + width]
+        node, weight = growth.node_of_row[row], growth.weights[row]
+        base = np.uint64(((0 if at_root else node) * n_bins + panel.first_bin) * channels)
+        if len(growth.shares):
+            part = weight * growth.shares[row]
+            for j in range(len(bins)):
+                add_pair(sums, base + stride * bins[j], weight - part, part)
+        else:
+            label = growth.labels[row]
+            amount = weight * histograms.amounts[node, label]
+            for j in range(len(bins)):
+                sums[base + label + stride * bins[j]] += amount
+        if counting:
+            for j in range(len(bins)):
+                sums[base + np.uint64(growth.n_classes) + stride * bins[j]] += 1.0

@@ -1,0 +1,165 @@
+"""From the best candidates to thresholds, and from thresholds to the rows of the next level.
+
+Rows are routed by position, so the table itself is read only around each threshold. All rows of
+a node first go to one *default* child, and only the other side's range of positions is visited.
+"""
+
+import math
+
+import numpy as np
+
+from .._runtime import Array, inline, kernel, wide_vectors
+from .columns import ROW, Columns, value_at
+from .gain import NO_GAIN
+from .growth import TIE, Growth, make_leaf
+
+
+@kernel()
+def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array) -> int:
+    """Split each open node by the winner in `found[task, node]`.
+
+    Returns how many nodes stay open, with their floor raised, to be searched again.
+    """
+    n_undecided = 0
+    for node in range(growth.level[0].first, growth.level[0].stop):
+        state, highest, winner = growth.work[node], NO_GAIN, -1
+        if not state.open:
+            continue
+        for task in range(len(found)):
+            highest = max(highest, found[task, node].highest)
+        for task in range(len(found)):
+            candidate = found[task, node]
+            if candidate.highest >= highest - TIE and (
+                winner < 0 or candidate.feature < found[winner, node].feature
+            ):
+                winner = task
+        best = found[winner, node]
+        state.floor = highest - TIE
+        state.open = highest > NO_GAIN and best.gain < state.floor
+        state.split = highest > NO_GAIN and not state.open
+        n_undecided += state.open
+        if state.split:
+            split = growth.nodes[node]
+            split.feature, split.missing_left = best.feature, best.missing_left
+            if columns.features[best.feature].categorical:
+                split.category_set = node
+            else:
+                _place_threshold(columns, values, growth, node, found[winner])
+    return n_undecided
+
+
+@inline()
+def _place_threshold(columns: Columns, values: Array, growth: Growth, node: int, found: Array) -> None:
+    best = found[node]
+    feature, before, after = columns.features[best.feature], best.before, best.after
+    while before >= feature.start and not _holds(columns, growth, node, found, before):
+        before -= 1
+    while after < feature.missing and not _holds(columns, growth, node, found, after):
+        after += 1
+    if after == feature.missing:
+        threshold, before = math.inf, after - 1
+    elif before < feature.start:
+        threshold, after = -math.inf, feature.start
+    else:
+        low = value_at(values, columns, best.feature, before)
+        high = value_at(values, columns, best.feature, after)
+        threshold = low / 2 + high / 2
+        threshold = threshold if low <= threshold < high else low
+    while after - before > 1:  # rows without weight may lie between the two neighbours
+        middle = (before + after) // 2
+        if value_at(values, columns, best.feature, middle) <= threshold:
+            before = middle
+        else:
+            after = middle
+    growth.nodes[node].threshold, growth.work[node].cut = threshold, after
+
+
+@inline()
+def _holds(columns: Columns, growth: Growth, node: int, found: Array, position: int) -> bool:
+    """Whether the row at this position is in the node and has weight."""
+    if position == columns.features[found[node].feature].common:
+        return found[node].holds_common
+    row = columns.order[position] & ROW
+    return growth.weights[row] > 0 and (node == 0 or growth.node_of_row[row] == node)
+
+
+@kernel()
+def make_children(columns: Columns, growth: Growth, spans: Array) -> int:
+    """Add the next level and send the rows there. Returns its number of nodes.
+
+    `spans[feature]` is room for a range of positions, and is left empty.
+    """
+    wide_vectors()
+    nodes, work, level = growth.nodes, growth.work, growth.level[0]
+    first, stop, n_nodes = level.first, level.stop, level.stop
+    for node in range(first, stop):
+        if work[node].split:
+            nodes[node].child = n_nodes
+            goes_right = _choose_default(columns, growth, node, spans)
+            work[node].default = n_nodes + goes_right
+            make_leaf(growth, n_nodes + goes_right, node, work[node].size)
+            make_leaf(growth, n_nodes + 1 - goes_right, node, 0)
+            n_nodes += 2
+    _send_to_defaults(growth)
+    for node in range(first, stop):
+        column = nodes[node].feature
+        if spans[column, 0] < spans[column, 1]:
+            _move_rows(columns, growth, column, spans[column, 0], spans[column, 1])
+        spans[column, 0] = spans[column, 1] = 0
+    level.first, level.stop = stop, n_nodes
+    return n_nodes - stop
+
+
+@inline()
+def _choose_default(columns: Columns, growth: Growth, node: int, spans: Array) -> int:
+    """Choose the side with the common value, or more positions, and note the other side's span."""
+    split, cut = growth.nodes[node], growth.work[node].cut
+    feature = columns.features[split.feature]
+    if feature.categorical:
+        return 0
+    right = feature.common >= cut if feature.common >= 0 else 2 * cut < feature.start + feature.stop
+    start, stop = (feature.start, cut) if right else (cut, feature.missing)
+    if feature.missing < feature.stop and split.missing_left == right:
+        stop = feature.stop
+    span = spans[split.feature]
+    span[0], span[1] = min(span[0], start) if span[1] else start, max(span[1], stop)
+    return int(right)
+
+
+@inline()
+def _send_to_defaults(growth: Growth) -> None:
+    node_of_row, work = growth.node_of_row, growth.work
+    first, stop = growth.level[0].first, growth.level[0].stop
+    if stop - first > 16:
+        for row in range(len(node_of_row)):
+            node_of_row[row] = work[node_of_row[row]].default
+        return
+    for node in range(first, stop):  # a vector pass per node; the root takes every row
+        this, default = node_of_row.dtype.type(node), node_of_row.dtype.type(work[node].default)
+        for row in range(len(node_of_row)):
+            current = node_of_row[row]
+            node_of_row[row] = default if (current == this) | (node == 0) else current
+
+
+@inline()
+def _move_rows(columns: Columns, growth: Growth, column: int, start: int, stop: int) -> None:
+    node_of_row, work, feature = growth.node_of_row, growth.work, columns.features[column]
+    entries, first_child = columns.order[start:stop], growth.level[0].stop
+    if first_child == 1 and stop <= feature.missing:  # a root's whole span moves
+        default = work[0].default
+        for i in range(len(entries)):
+            node_of_row[entries[i] & ROW] = 3 - default
+        work[3 - default].size += len(entries)
+        work[default].size -= len(entries)
+        return
+    for i in range(len(entries)):
+        row, position = entries[i] & ROW, start + i
+        node = node_of_row[row]
+        parent = np.uint32(work[node].parent)
+        split = growth.nodes[parent]
+        if node >= first_child and split.feature == column and position != feature.common:
+            right = position >= work[parent].cut if position < feature.missing else not split.missing_left
+            child = np.uint32(split.child + right)
+            node_of_row[row] = child
+            work[node].size -= 1
+            work[child].size += 1
