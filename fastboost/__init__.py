@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .boosting import AdaBoostClassifier, AdaBoostRegressor
     from .grid import predict_grid
     from .learners import DecisionStump, DecisionTree, Perceptron, RegressionTree, SmoothSVC
-    from .ops import get_num_threads, set_num_threads
+    from .ops._runtime import get_num_threads, set_num_threads
     from .storage import load, save
 
 __all__ = [
@@ -41,11 +41,11 @@ _HOMES = {
     "Perceptron": "learners",
     "RegressionTree": "learners",
     "SmoothSVC": "learners",
-    "get_num_threads": "ops",
+    "get_num_threads": "ops._runtime",
     "load": "storage",
     "predict_grid": "grid",
     "save": "storage",
-    "set_num_threads": "ops",
+    "set_num_threads": "ops._runtime",
 }
 
 

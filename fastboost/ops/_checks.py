@@ -16,7 +16,9 @@ def as_numbers(value: Any, name: str, ndim: int) -> Array:
     try:
         array = np.asarray(value)
         if array.dtype.kind in "cmM" or np.ma.is_masked(value):
-            raise TypeError(f"its entries are {'masked' if np.ma.is_masked(value) else array.dtype}")
+            raise TypeError(
+                f"its entries are {'masked' if np.ma.is_masked(value) else array.dtype}"
+            )
         if array.dtype.char not in "dfbBhHiIlLqQ?" or not array.dtype.isnative:
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:

@@ -9,10 +9,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.interpolate import BarycentricInterpolator
 
-from ._runtime import Array
+from ._runtime import Array, read_only
 from .gram_matrix import Centers, KernelFunction
+from .margins import add_choice_votes, choose_classes
 
 _BLOCK_CELLS = 2**16
 
@@ -24,7 +24,13 @@ class GaussianGrid:
     """
 
     def __init__(
-        self, centers: Centers, coef: Array, intercept: Array, at: Array, features: tuple[int, int], xs: Array
+        self,
+        centers: Centers,
+        coef: Array,
+        intercept: Array,
+        at: Array,
+        features: tuple[int, int],
+        xs: Array,
     ) -> None:
         function, points = centers.function, centers.points
         offsets = np.delete(points - at, features, axis=1)
@@ -36,7 +42,23 @@ class GaussianGrid:
         self._y_centers, self._function = points[:, features[1]], function
         self._width = len(xs)
 
-    def blocks(self, ys: Array) -> Iterator[tuple[slice, slice, Array]]:
+    def margins(self, ys: Array) -> Array:
+        """[y, x, plane] for a lone learner."""
+        out = np.empty((len(ys), self._width, self._coef.shape[1]))
+        for _, rows, margins in self._blocks(ys):
+            out[rows] = margins.T.reshape(-1, *out.shape[1:])
+        return out
+
+    def votes(self, ys: Array, alphas: Array) -> Array:
+        """[y, x, score column]"""
+        n_planes, alphas = self._coef.shape[1], read_only(alphas)
+        scores = np.zeros((len(ys), self._width, n_planes))
+        for learners, rows, margins in self._blocks(ys):
+            pixels = scores[rows].reshape(-1, n_planes)
+            add_choice_votes(choose_classes(margins, n_planes), alphas[learners], pixels)
+        return scores
+
+    def _blocks(self, ys: Array) -> Iterator[tuple[slice, slice, Array]]:
         """Yield (learners, grid rows, margins[learner * planes + plane, pixel]), in cache."""
         n_learners, n_planes, n_centers = self._coef.shape
         line = n_planes * max(self._width, n_centers)
@@ -71,5 +93,6 @@ def _chebyshev(xs: Array, gamma: float, n_centers: int) -> tuple[Array, Array | 
     nodes = (1 - np.cos(np.linspace(0, np.pi, count))) / 2
     weights = (-1.0) ** np.arange(count)
     weights[[0, -1]] /= 2
-    basis = BarycentricInterpolator(nodes, np.eye(count), wi=weights)(xs / xs[-1])
-    return nodes * xs[-1], np.ascontiguousarray(basis.T)
+    gaps = xs / xs[-1] - nodes[:, None]
+    terms = weights[:, None] / np.where(gaps == 0, 1e-50, gaps)  # the barycentric formula
+    return nodes * xs[-1], terms / terms.sum(axis=0)

@@ -106,6 +106,7 @@ class Centers:
     def fill_rows(self, X: Array, out: Array, first_center: int = 0) -> None:
         """Fill `out` on this thread, from one column on."""
         name, gamma, degree, coef0 = self.function
+        X = np.ascontiguousarray(X, dtype=np.float64)
         if self._is_direct:
             _gaussian_by_differences(read_only(X), self._transposed, gamma, out)
             return

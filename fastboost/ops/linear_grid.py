@@ -59,7 +59,10 @@ def _mark_changes(planes: _Planes, alphas: Array, xs: Array, ys: Array, scores: 
         alpha, earlier, latest = alphas[learner], 0, 0
         for row in range(len(ys)):
             y, pixel = ys[row], 0
-            choice, final = _choose(planes, learner, xs[0], y), _choose(planes, learner, xs[last], y)
+            choice, final = (
+                _choose(planes, learner, xs[0], y),
+                _choose(planes, learner, xs[last], y),
+            )
             _mark(scores, row, 0, choice, alpha)
             while choice != final:
                 # The first change moves steadily from row to row, so its place can be guessed.
@@ -115,7 +118,9 @@ def _choose(planes: _Planes, learner: int, x: float, y: float) -> int:
 @inline()
 def _quick_margin(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
     folded = planes.folded
-    return fma(folded[learner, plane, 0], x, fma(folded[learner, plane, 1], y, folded[learner, plane, 2]))
+    return fma(
+        folded[learner, plane, 0], x, fma(folded[learner, plane, 1], y, folded[learner, plane, 2])
+    )
 
 
 @inline()

@@ -10,21 +10,40 @@ import numpy as np
 
 from ._runtime import Array, fma, kernel, read_only, run_ranges, serial_blas, wide_vectors
 from .gram_matrix import Centers
+from .reweighting import index_type
 
 _BLOCK_CELLS = 2**16
 
 
+def add_votes(
+    X: Array, coef: Array, intercept: Array, centers: Centers | None, alphas: Array, scores: Array
+) -> None:
+    """Add the learners' votes to `scores[row, column]`."""
+    alphas = read_only(alphas)
+
+    def vote(rows: slice, margins: Array) -> None:
+        add_choice_votes(choose_classes(margins, coef.shape[1]), alphas, scores[rows])
+
+    for_each_block(X, coef, intercept, centers, vote)
+
+
 def for_each_block(
-    X: Array, coef: Array, intercept: Array, centers: Centers | None, use: Callable[[slice, Array], object]
+    X: Array,
+    coef: Array,
+    intercept: Array,
+    centers: Centers | None,
+    use: Callable[[slice, Array], object],
 ) -> None:
     """Call `use(rows, margins)` on blocks that stay in cache, on all threads.
 
-    `coef` is [plane, feature], or [plane, centre] for a kernel. Each kernel value is computed
-    once for all planes.
+    `coef` is [learner, plane, feature], or [learner, plane, centre] for a kernel. Each kernel
+    value is computed once for all learners.
     """
-    n_planes, n_inputs = coef.shape
+    n_planes, n_inputs = intercept.size, coef.shape[2]
+    if not n_planes:
+        return
     height = max(128, _BLOCK_CELLS // (n_planes + n_inputs))
-    coef, intercept = read_only(coef), read_only(intercept)
+    coef, intercept = read_only(coef.reshape(n_planes, n_inputs)), read_only(intercept.ravel())
 
     def run(first: int, stop: int) -> None:
         for start in range(first * height, stop * height, height):
@@ -32,7 +51,9 @@ def for_each_block(
             block = np.ascontiguousarray(X[rows], dtype=np.float64)
             margins = np.empty((n_planes, len(block)))
             if centers is None:
-                _linear_margins(read_only(block), coef, intercept, np.empty((n_inputs, 128)), margins)
+                _linear_margins(
+                    read_only(block), coef, intercept, np.empty((n_inputs, 128)), margins
+                )
             else:
                 values = np.empty((len(block), n_inputs))
                 centers.fill_rows(block, values)
@@ -71,9 +92,15 @@ def _linear_margins(X: Array, coef: Array, intercept: Array, block: Array, margi
                     line[row] = fma(a, block[j, row], line[row])
 
 
+def choose_classes(margins: Array, n_planes: int) -> Array:
+    """[learner, row]: the class that each learner picks. The margins are used up."""
+    choices = np.empty((len(margins) // n_planes, margins.shape[1]), index_type(n_planes))
+    _choose(margins, choices)
+    return choices
+
+
 @kernel()
-def choose_classes(margins: Array, choices: Array) -> None:
-    """Fill `choices[learner, row]`. The margins are used up."""
+def _choose(margins: Array, choices: Array) -> None:
     wide_vectors()
     n_planes = len(margins) // len(choices)
     for learner in range(len(choices)):

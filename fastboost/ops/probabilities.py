@@ -19,6 +19,14 @@ def softmax(scores: Array, temperature: float) -> Array:
     return out
 
 
+def log_softmax(scores: Array, temperature: float) -> Array:
+    """The logarithm of `softmax`, which is safe to take of the likeliest class."""
+    logits = 2 * temperature * (scores * [0.0, 1.0] if scores.shape[1] == 1 else scores)
+    likeliest = logits.argmax(axis=1)[:, None]
+    logits -= np.take_along_axis(logits, likeliest, axis=1)
+    return logits + np.log(np.take_along_axis(softmax(scores, temperature), likeliest, axis=1))
+
+
 @kernel()
 def _softmax_rows(first: int, stop: int, scores: Array, slope: float, out: Array) -> None:
     wide_vectors()
@@ -55,17 +63,16 @@ def logistic_pair(log_odds: float) -> tuple[float, float]:
     return (tail * likely if log_odds > 0 else likely), (likely if log_odds > 0 else tail * likely)
 
 
-def fit_temperature(scores: Array, labels: Array, weights: Array) -> float:
+def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: float) -> float:
     """The tau <= 1 with the least log loss against Platt's smoothed targets.
 
-    The loss is convex in tau, so Newton's method inside a shrinking bracket finds it.
+    The weights are positive and sum to 1. The loss is convex in tau, so Newton's method inside a shrinking bracket finds it.
     """
     n_classes = max(2, scores.shape[1])
     counts = np.maximum(
-        np.bincount(labels, weights, n_classes), np.bincount(labels, weights > 0, n_classes)
+        np.bincount(labels, weights, n_classes) * total_weight, np.bincount(labels, None, n_classes)
     )
     doubts = 1 / (np.minimum(counts, _LARGEST_COUNT) + 2) / (n_classes - 1)
-    weights = weights / weights.max()
     height = max(1, _BLOCK_CELLS // n_classes)
     parts = np.empty((-(-len(scores) // height), 2))
 

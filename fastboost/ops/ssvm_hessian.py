@@ -8,20 +8,22 @@ of its true value, and that is enough for Newton's method to gain two digits a s
 import numpy as np
 from scipy.linalg import lapack
 
-from ._runtime import Array, kernel, run_tasks, task_count, wide_vectors
+from ._runtime import Array, kernel
 from .ssvm_loss import Problem, fill_curvatures
+from .tall import tall_gram, weighted_blocks
 
 _DRIFT = 0.02
 _NEGLIGIBLE = 1e-12  # of the mean curvature
 _LEAST_PIVOT = 1e-11  # of its diagonal entry; below it, Cholesky's factor has few digits left
-_BLOCK_CELLS = 2**17
 
 
 class Hessian:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         # An unknown without penalty has no effect either, and the bias needs a last resort.
-        self._diagonal = np.append(problem.penalty + (problem.scale == 0), 1e-30 * problem.costs.max())
+        self._diagonal = np.append(
+            problem.penalty + (problem.scale == 0), 1e-30 * problem.costs.max()
+        )
         self._counted = np.zeros(len(problem.costs))
         self._matrix: Array | None = None
 
@@ -42,36 +44,14 @@ class Hessian:
         return factor.T
 
     def _outer_products(self, curvatures: Array) -> Array:
-        """The sum of curvature * a a' over the rows a whose curvature is positive."""
-        rows, size = np.flatnonzero(curvatures > 0), len(self._diagonal)
-        cost = len(rows) * size * (size / 50 + 1)
-        sums = [np.zeros((size, size)) for _ in range(max(1, min(task_count(cost, len(rows)), 2**26 // size**2, 8)))]
-
-        def add_part(part: int) -> None:
-            for block in self._blocks(rows[part :: len(sums)]):
-                scaled = self._scaled_rows(block, curvatures)
-                sums[part] += scaled.T @ scaled
-
-        run_tasks(add_part, len(sums), cost)
-        for part in sums[1:]:
-            sums[0] += part
-        return sums[0]
+        return tall_gram(self._problem.design, curvatures, self._problem.scale)
 
     def _factor_by_qr(self, curvatures: Array) -> Array:
         """Slower, but it never squares the matrix, so it keeps twice the digits."""
-        factor = np.diag(np.sqrt(self._diagonal))
-        for block in self._blocks(np.flatnonzero(curvatures)):
-            factor = np.linalg.qr(np.vstack((self._scaled_rows(block, curvatures), factor)), "r")
+        factor, rows = np.diag(np.sqrt(self._diagonal)), np.flatnonzero(curvatures)
+        for block in weighted_blocks(self._problem.design, rows, curvatures, self._problem.scale):
+            factor = np.linalg.qr(np.vstack((block, factor)), "r")
         return factor
-
-    def _blocks(self, rows: Array) -> list[Array]:
-        height = max(_BLOCK_CELLS // len(self._diagonal), 1024)
-        return [rows[start : start + height].copy() for start in range(0, len(rows), height)]
-
-    def _scaled_rows(self, rows: Array, curvatures: Array) -> Array:
-        scaled = np.empty((len(rows), len(self._diagonal)))
-        _gather(self._problem, rows, curvatures, scaled)
-        return scaled
 
 
 @kernel()
@@ -89,14 +69,3 @@ def _choose_changes(curvatures: Array, counted: Array, changes: Array) -> bool:
         n_active += curvature > 0
         n_changed += moved
     return n_active <= n_changed
-
-
-@kernel()
-def _gather(problem: Problem, rows: Array, curvatures: Array, out: Array) -> None:
-    wide_vectors()
-    for i in range(len(rows)):
-        root, line = np.sqrt(curvatures[rows[i]]), problem.design[rows[i]]
-        for column in range(len(line)):
-            value = root * line[column] * problem.scale[column]
-            out[i, column] = value if abs(value) > 1e-140 else 0.0  # denormal products are slow
-        out[i, len(line)] = root

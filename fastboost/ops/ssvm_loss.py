@@ -90,12 +90,20 @@ def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
     """p(slack) and its slope. Tails below 1e-100 are cut, because denormal squares are slow."""
     scaled = abs(beta * slack)
     tail = exp(-scaled if scaled < 230 else -math.inf)
-    return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (1 + tail)
+    return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (
+        1 + tail
+    )
 
 
 @kernel("reassoc", "contract")
 def _sum_parts(
-    first: int, stop: int, problem: Problem, direction: Array, bias: float, slacks: Array, parts: Array
+    first: int,
+    stop: int,
+    problem: Problem,
+    direction: Array,
+    bias: float,
+    slacks: Array,
+    parts: Array,
 ) -> None:
     """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and room for 64 rows."""
     wide_vectors()

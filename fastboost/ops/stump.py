@@ -34,7 +34,7 @@ def best_stump(
         raise ValueError(f"X must have at least one row and one column, got shape {table.shape}")
     classes, labels = _encode(y, len(table))
     weights = checks.as_weights(sample_weight, "sample_weight", len(table))
-    sorted_table = SortedTable(table, np.zeros(table.shape[1], np.int64))
+    sorted_table = SortedTable(table, np.zeros(table.shape[1], np.int64), range(table.shape[1]))
     if (sorted_table.columns.features["missing"] < sorted_table.columns.features["stop"]).any():
         raise ValueError("X contains NaN; DecisionStump takes missing values")
     grower = TreeGrower(

@@ -37,7 +37,9 @@ def _response(share: float, rest: float, is_member: bool, weight: float) -> tupl
 
 
 @kernel()
-def add_leaf_votes(first: int, stop: int, leaves: Array, votes: Array, column: int, scores: Array) -> None:
+def add_leaf_votes(
+    first: int, stop: int, leaves: Array, votes: Array, column: int, scores: Array
+) -> None:
     """Add `votes[leaf]` to each row's scores, from one column on."""
     leaves, scores = leaves[first:stop], scores[first:stop, column:]
     for offset in range(votes.shape[1]):

@@ -109,7 +109,9 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         word = ir.IntType(32)
         function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
         builder.call(function, [address, word(0), word(3), word(1)])
         return context.get_dummy_value()
 

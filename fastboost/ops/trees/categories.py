@@ -80,7 +80,10 @@ def _link_rows(columns: Columns, growth: Growth, scan: CategoryScan, column: int
     for index in range(feature.n_bins - 1, -1, -1):
         bin_index = feature.first_bin + index
         for position in range(columns.bin_start[bin_index], columns.bin_stop[bin_index]):
-            entry, node = position - feature.start, growth.node_of_row[columns.order[position] & ROW]
+            entry, node = (
+                position - feature.start,
+                growth.node_of_row[columns.order[position] & ROW],
+            )
             scan.next_entry[entry], scan.bin_of_entry[entry] = scan.first_entry[node], index
             scan.first_entry[node] = entry
 

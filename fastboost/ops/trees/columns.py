@@ -9,6 +9,7 @@ placeholder with a bin of its own. Its weight is what the other bins leave of th
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ class _Chunk(NamedTuple):
     sparse: bool
 
 
-def sort_columns(X: Any, categorical: Array) -> tuple[Columns, Array]:
+def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Columns, Array]:
     """Sort and bin a dense array of any real dtype and layout, or a SciPy sparse one.
 
     Also returns the array that `value_at` reads.
@@ -88,7 +89,9 @@ def sort_columns(X: Any, categorical: Array) -> tuple[Columns, Array]:
         local_starts = starts[first : stop + 1] - starts[first]
         keys = np.empty(len(entries), np.uint64)
         chunk = _Chunk(features[first:stop], read_only(entries), local_starts, keys, sparse)
-        _sort_chunk(chunk, order, first)
+        if (infinite := _pack_keys(chunk)) >= 0:
+            raise ValueError(f"X contains infinity in column {names[first + infinite]!r}")
+        _sort_keys(chunk, order)
         if sparse:
             _resolve_entries(chunk.features, order, values, rows, keys.view(np.float64))
 
@@ -96,7 +99,11 @@ def sort_columns(X: Any, categorical: Array) -> tuple[Columns, Array]:
     features["first_bin"] = np.cumsum(features["n_bins"]) - features["n_bins"]
     n_bins = features["n_bins"].sum()
     columns = Columns(
-        features, order, np.empty(n_bins, np.int64), np.empty(n_bins, np.int64), np.zeros(n_bins, bool)
+        features,
+        order,
+        np.empty(n_bins, np.int64),
+        np.empty(n_bins, np.int64),
+        np.zeros(n_bins, bool),
     )
     run_ranges(_index_bins, n_features, columns, cost=len(order))
     return columns, read_only(values)
@@ -110,11 +117,8 @@ def value_at(values: Array, columns: Columns, feature: int, position: int) -> fl
     return np.float64(values[columns.order[position] & ROW, feature])
 
 
-def _sort_chunk(chunk: _Chunk, order: Array, first_feature: int) -> None:
+def _sort_keys(chunk: _Chunk, order: Array) -> None:
     """Sort keys that pack a value's leading bits above its index: 4 times faster than argsort."""
-    infinite = _pack_keys(chunk)
-    if infinite >= 0:
-        raise ValueError(f"X contains infinity in column {first_feature + infinite}")
     counts = chunk.features["stop"] - chunk.features["start"]
     for start, count in zip(chunk.starts.tolist(), counts.tolist(), strict=False):
         chunk.keys[start : start + count].sort()
@@ -188,7 +192,9 @@ def _finish_sorting(chunk: _Chunk, order: Array, first_column: int) -> int:
         budget = 4 * len(entries)
         for i in range(1, len(entries)):
             key, j = keys[i], i
-            while j and key ^ keys[j - 1] <= mask and values[key & mask] < values[keys[j - 1] & mask]:
+            while (
+                j and key ^ keys[j - 1] <= mask and values[key & mask] < values[keys[j - 1] & mask]
+            ):
                 keys[j], keys[j - 1] = keys[j - 1], key
                 j -= 1
             budget -= i - j
@@ -247,7 +253,9 @@ def _cut_bins(features: Array, order: Array) -> None:
 
 
 @kernel()
-def _resolve_entries(features: Array, order: Array, values: Array, rows: Array, spare: Array) -> None:
+def _resolve_entries(
+    features: Array, order: Array, values: Array, rows: Array, spare: Array
+) -> None:
     """For sparse columns, turn entry indices into rows, and put `values` in sorted order."""
     for column in range(len(features)):
         start, stop = features[column].start, features[column].stop

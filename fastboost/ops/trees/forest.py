@@ -55,7 +55,13 @@ class Forest:
         return Forest(self.nodes[roots[0] : roots[-1]], roots - roots[0], self.category_sets)
 
     def add_votes(
-        self, X: Any, votes: Array, columns: Array, scores: Array, check: bool = True
+        self,
+        X: Any,
+        votes: Array,
+        columns: Array,
+        scores: Array,
+        check: bool = True,
+        allow_nan: bool = True,
     ) -> None:
         """Add `votes[leaf]` of tree t to `scores[row]`, from column `columns[t]` on.
 
@@ -66,9 +72,11 @@ class Forest:
         is_small = most_nodes <= 3 or most_nodes * min(width, most_nodes // 2) <= _SMALL_TREE
         arrays = (self.nodes, self.roots, self.category_sets, slots, features, votes, columns)
         trees = _Trees(*map(read_only, arrays), is_small)  # type: ignore[call-arg]
-        height = min(n_rows, _BLOCK, max(8, _BLOCK_CELLS // (len(features) + scores.shape[1])))
+        height = min(
+            max(n_rows, 1), _BLOCK, max(8, _BLOCK_CELLS // (len(features) + scores.shape[1]))
+        )
         if isinstance(X, np.ndarray):
-            vote, table = _vote_dense, (read_only(X), check)
+            vote, table = _vote_dense, (read_only(X), check, allow_nan)
         else:
             slot_of = np.full(X.shape[1], -1, np.int32)
             slot_of[features] = np.arange(len(features))
@@ -83,7 +91,9 @@ class Forest:
             )
             infinite = vote(start, stop, trees, room, scores, *table)
             if infinite >= 0:
-                raise ValueError(f"X contains infinity in column {infinite}")
+                raise ValueError(
+                    f"X contains {'' if allow_nan else 'NaN or '}infinity in column {infinite}"
+                )
 
         per_row = len(self.nodes) / 16 if is_small else len(self) * 2 * math.log2(most_nodes)
         run_ranges(vote_rows, n_rows, cost=n_rows * (per_row + len(features)) + X.size / 2)
@@ -101,14 +111,21 @@ class Forest:
 
 @kernel()
 def _vote_dense(
-    first: int, stop: int, trees: _Trees, room: _Room, scores: Array, X: Array, check: bool
+    first: int,
+    stop: int,
+    trees: _Trees,
+    room: _Room,
+    scores: Array,
+    X: Array,
+    check: bool,
+    allow_nan: bool,
 ) -> int:
     """Returns a column that holds an infinity, or -1."""
     wide_vectors()
     height = len(room.places)
     for start in range(first, stop, height):
         n_rows = min(height, stop - start)
-        infinite = _find_infinity(X, start, n_rows) if check else -1
+        infinite = _find_bad_column(X, start, n_rows, allow_nan) if check else -1
         if infinite >= 0:
             return infinite
         for slot in range(len(trees.features)):
@@ -120,18 +137,23 @@ def _vote_dense(
 
 
 @inline()
-def _find_infinity(X: Array, start: int, n_rows: int) -> int:
+def _find_bad_column(X: Array, start: int, n_rows: int, allow_nan: bool) -> int:
     found = X.strides[0] < X.strides[1]  # columns are contiguous, so go straight to them
     for row in range(start, start if found else start + n_rows):
         for column in range(X.shape[1]):
-            found |= abs(np.float64(X[np.uint64(row), column])) == math.inf
+            found |= _is_bad(X[np.uint64(row), column], allow_nan)
     for column in range(X.shape[1] if found else 0):
         found = False
         for row in range(n_rows):
-            found |= abs(np.float64(X[np.uint64(start + row), column])) == math.inf
+            found |= _is_bad(X[np.uint64(start + row), column], allow_nan)
         if found:
             return column
     return -1
+
+
+@inline()
+def _is_bad(value: float, allow_nan: bool) -> bool:
+    return (abs(np.float64(value)) == math.inf) | ((value != value) & (not allow_nan))
 
 
 @kernel()
@@ -200,7 +222,11 @@ def _select_up(trees: _Trees, room: _Room, tree: int, column: int, n_rows: int) 
                 continue
         elif split.category_set >= 0:
             for row in range(n_rows):
-                child = left + 1 - goes_left(trees.category_sets, split.category_set, x[row], missing_left)
+                child = (
+                    left
+                    + 1
+                    - goes_left(trees.category_sets, split.category_set, x[row], missing_left)
+                )
                 out[row] = room.partial[child, row] if nodes[child].child else votes[child]
         elif nodes[left].child or nodes[left + 1].child:
             lefts, rights = room.partial[left], room.partial[left + 1]
@@ -237,7 +263,9 @@ def _walk_down(trees: _Trees, room: _Room, tree: int, scores: Array) -> None:
             place = places[row]
             split, value = nodes[place], room.block[slots[place], row]
             if split.category_set >= 0:
-                left = goes_left(trees.category_sets, split.category_set, value, split.missing_left == 1)
+                left = goes_left(
+                    trees.category_sets, split.category_set, value, split.missing_left == 1
+                )
             else:
                 left = _is_left(value, split.threshold, split.missing_left == 1)
             places[row] = max(place, split.child + 1 - left)  # in a leaf, every value goes left

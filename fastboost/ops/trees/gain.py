@@ -106,7 +106,13 @@ def offer_split(growth: Growth, search: Search, node: int, before: int, after: i
 
 @inline()
 def offer_gain(
-    growth: Growth, search: Search, node: int, gain: float, left_share: float, before: int, after: int
+    growth: Growth,
+    search: Search,
+    node: int,
+    gain: float,
+    left_share: float,
+    before: int,
+    after: int,
 ) -> bool:
     found, sweep = search.found[node], search.sweeps[node]
     if gain < growth.work[node].floor or gain <= found.highest:
@@ -122,7 +128,9 @@ def offer_gain(
 
 
 @inline()
-def begin_sweep(sweep: Any, feature: int, missing_left: bool, missing: float, common: float) -> None:
+def begin_sweep(
+    sweep: Any, feature: int, missing_left: bool, missing: float, common: float
+) -> None:
     """Start a node's sweep, given the shares of its weight at missing and common values."""
     sweep.last, sweep.feature, sweep.missing_left = -1, feature, missing_left
     sweep.holds_missing, sweep.holds_common = missing > TIE, common > TIE

@@ -1,6 +1,6 @@
 """Growing one tree after another on the same table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,8 +11,18 @@ from ..reweighting import index_type
 from . import categories, histograms, partition, search
 from .columns import sort_columns
 from .gain import CANDIDATE, SWEEP, Search
-from .growth import LEVEL, NODE, WORK, Growth
-from .growth import count_rows, open_level, plant_root, sum_classes, sum_targets
+from .growth import (
+    LEVEL,
+    NODE,
+    WORK,
+    Growth,
+    copy_tree,
+    count_rows,
+    open_level,
+    plant_root,
+    sum_classes,
+    sum_targets,
+)
 
 CRITERIA = ("gini", "error")
 _NO_SETS = np.zeros((0, 0), np.uint8)
@@ -20,7 +30,7 @@ _NO_SETS = np.zeros((0, 0), np.uint8)
 
 class Tree(NamedTuple):
     nodes: Array  # of NODE
-    values: Array  # [node, class] weights; for regression, [node, (mean, weight)]
+    values: Array  # [node, class]: each leaf's weights; for regression, one column of means
     category_sets: Array  # one row for each categorical split, in the order of the nodes
 
 
@@ -30,10 +40,10 @@ class SortedTable:
     `n_categories[feature]` is 0 for a numeric feature.
     """
 
-    def __init__(self, X: Any, n_categories: Array) -> None:
+    def __init__(self, X: Any, n_categories: Array, names: Sequence[Any]) -> None:
         self.n_rows, self.n_features = X.shape
         self.n_categories = n_categories
-        self.columns, self.values = sort_columns(X, n_categories > 0)
+        self.columns, self.values = sort_columns(X, n_categories > 0, names)
         self.panels = histograms.make_panels(self.columns, self.n_rows)
         self.n_entries = sum(len(panel.bins) for panel in self.panels)
         self.n_bins = len(self.columns.bin_start)
@@ -157,14 +167,12 @@ class TreeGrower:
             self._search_categories()
 
     def _copy_tree(self, n_nodes: int) -> Tree:
-        growth = self._growth
-        nodes, values = growth.nodes[:n_nodes].copy(), growth.totals[:n_nodes, : growth.n_classes]
-        if self._regression:
-            values = np.column_stack((self._means[:n_nodes], values.sum(axis=1)))
-        sets = _NO_SETS
-        if self._category_scan:
-            sets = self._category_scan.sets[:n_nodes][nodes["category_set"] >= 0]
-        return Tree(nodes, values.copy(), sets)
+        nodes = np.empty(n_nodes, NODE)
+        values = np.empty((n_nodes, 1 if self._regression else self._growth.n_classes))
+        copy_tree(self._growth, self._means, nodes, values)
+        if not self._category_scan:
+            return Tree(nodes, values, _NO_SETS)
+        return Tree(nodes, values, self._category_scan.sets[:n_nodes][nodes["category_set"] >= 0])
 
     def _count_histograms(self) -> int:
         """How many nodes get histograms. Past that, sweeping all rows is quicker or leaner."""
@@ -222,7 +230,11 @@ class TreeGrower:
     def _new_search(self, task: int, first_feature: int, stop_feature: int) -> Search:
         shape = self._growth.totals.shape
         return Search(
-            first_feature, stop_feature, self._found[task], np.zeros(shape[0], SWEEP), np.zeros(shape)
+            first_feature,
+            stop_feature,
+            self._found[task],
+            np.zeros(shape[0], SWEEP),
+            np.zeros(shape),
         )
 
     # Stumps never use the next two, and so never compile them.

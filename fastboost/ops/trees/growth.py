@@ -21,6 +21,7 @@ TIE = 1e-12  # gains, and weights, that differ by less than this share of a node
 NODE = np.dtype(
     [
         ("threshold", np.float64),  # x <= threshold goes left
+        ("gain", np.float64),  # the fall in the weighted criterion
         ("feature", np.int32),
         ("child", np.int32),  # the left one; 0 in a leaf
         ("category_set", np.int32),  # the row of bits naming the categories that go left, or -1
@@ -90,7 +91,13 @@ def sum_classes(growth: Growth) -> None:
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
     tally_leaves(
-        growth.node_of_row, growth.labels, growth.weights, growth.totals, first, stop, growth.n_classes
+        growth.node_of_row,
+        growth.labels,
+        growth.weights,
+        growth.totals,
+        first,
+        stop,
+        growth.n_classes,
     )
 
 
@@ -129,10 +136,20 @@ def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
                 shares[row] = share if inside else old_share
                 weight += row_weight if inside else 0.0
                 part += row_weight * share if inside else 0.0
-            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = low, high, weight, part
+            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = (
+                low,
+                high,
+                weight,
+                part,
+            )
     else:
         for node in range(first, stop):
-            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = math.inf, -math.inf, 0, 0
+            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = (
+                math.inf,
+                -math.inf,
+                0,
+                0,
+            )
         for row in range(len(weights)):
             if node_of_row[row] >= first and weights[row] > 0:
                 state = work[node_of_row[row]]
@@ -171,7 +188,7 @@ def open_level(growth: Growth) -> int:
 @inline()
 def make_leaf(growth: Growth, node: int, parent: int, size: int) -> None:
     leaf, state = growth.nodes[node], growth.work[node]
-    leaf.threshold, leaf.feature, leaf.child = math.inf, 0, 0
+    leaf.threshold, leaf.gain, leaf.feature, leaf.child = math.inf, 0.0, 0, 0
     leaf.category_set, leaf.missing_left = -1, 1
     state.parent, state.size, state.default = parent, size, node
     state.open = state.split = False
@@ -181,6 +198,16 @@ def make_leaf(growth: Growth, node: int, parent: int, size: int) -> None:
 def plant_root(growth: Growth) -> None:
     growth.level[0].first, growth.level[0].stop = 0, 1
     make_leaf(growth, 0, 0, len(growth.weights))
+
+
+@kernel()
+def copy_tree(growth: Growth, means: Array, nodes: Array, values: Array) -> None:
+    """Copy out the nodes, and each leaf's class weights or mean. Inner nodes get zeros."""
+    for node in range(len(nodes)):
+        nodes[node] = growth.nodes[node]
+        for column in range(values.shape[1]):
+            value = means[node] if len(growth.shares) else growth.totals[node, column]
+            values[node, column] = 0.0 if nodes[node].child else value
 
 
 def majorities(totals: Array) -> Array:

@@ -114,7 +114,9 @@ def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
     carried = rounding < TIE / 16 * weight_of(growth, totals, 0)
     for node in range(n_nodes):
         for label in range(growth.n_classes):
-            amounts[node, label] = 1 - histograms.kept[label] / amounts[node, label] if carried else 1
+            amounts[node, label] = (
+                1 - histograms.kept[label] / amounts[node, label] if carried else 1
+            )
     if growth.min_leaf > 1:
         histograms.kept[growth.n_classes] = 1.0
     growth.work[0].rounding = rounding
@@ -183,7 +185,9 @@ def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> Non
     for node in range(first, stop):
         for index in range(n_bins):
             for channel in range(channels):
-                sums[node, index, channel] = 0.0 if first else sums[0, index, channel] * kept[channel]
+                sums[node, index, channel] = (
+                    0.0 if first else sums[0, index, channel] * kept[channel]
+                )
     _add_picked_rows(growth, histograms, panel)
     for node in range(max(first, 1), stop):
         if growth.work[node].subtracted:

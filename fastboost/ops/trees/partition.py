@@ -41,6 +41,8 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
         if state.split:
             split = growth.nodes[node]
             split.feature, split.missing_left = best.feature, best.missing_left
+            unit = min(state.high - state.low, 1e100) ** 2 if len(growth.shares) else 1.0
+            split.gain = best.gain * state.weight * unit if best.gain > TIE else 0.0
             if columns.features[best.feature].categorical:
                 split.category_set = node
             else:
@@ -49,7 +51,9 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
 
 
 @inline()
-def _place_threshold(columns: Columns, values: Array, growth: Growth, node: int, found: Array) -> None:
+def _place_threshold(
+    columns: Columns, values: Array, growth: Growth, node: int, found: Array
+) -> None:
     best = found[node]
     feature, before, after = columns.features[best.feature], best.before, best.after
     while before >= feature.start and not _holds(columns, growth, node, found, before):
@@ -158,7 +162,11 @@ def _move_rows(columns: Columns, growth: Growth, column: int, start: int, stop: 
         parent = np.uint32(work[node].parent)
         split = growth.nodes[parent]
         if node >= first_child and split.feature == column and position != feature.common:
-            right = position >= work[parent].cut if position < feature.missing else not split.missing_left
+            right = (
+                position >= work[parent].cut
+                if position < feature.missing
+                else not split.missing_left
+            )
             child = np.uint32(split.child + right)
             node_of_row[row] = child
             work[node].size -= 1

@@ -67,13 +67,17 @@ def search_bins(
                 if feature.categorical or feature.n_bins < 2:
                     continue
                 for missing_left in range(1 + (feature.missing < feature.stop)):
-                    n_bins = _sum_bins(columns, growth, sums, search, scan, node, column, missing_left)
+                    n_bins = _sum_bins(
+                        columns, growth, sums, search, scan, node, column, missing_left
+                    )
                     _weigh_bins(columns, growth, scan, node, feature.first_bin, n_bins)
                     if looking_inside:
                         _offer_bins(columns, growth, search, scan, node, feature.first_bin, n_bins)
                         continue
                     edge = _highest(scan.gains, n_bins)
-                    scan.reach[column] = max(scan.reach[column], edge, _highest(scan.bounds, n_bins))
+                    scan.reach[column] = max(
+                        scan.reach[column], edge, _highest(scan.bounds, n_bins)
+                    )
                     if edge - TIE > state.floor:
                         state.floor = edge - TIE  # other threads race here; any such floor is valid
 
@@ -236,7 +240,9 @@ def search_rows(columns: Columns, growth: Growth, search: Search, scan: RowScan)
             for node in nodes:
                 scale = 1 / growth.work[node].weight
                 missing = weight_of(growth, scan.missing, node) * scale
-                common = weight_of(growth, scan.common, node) * scale if feature.common >= 0 else 0.0
+                common = (
+                    weight_of(growth, scan.common, node) * scale if feature.common >= 0 else 0.0
+                )
                 begin_sweep(search.sweeps[node], column, missing_left > 0, missing, common)
                 for channel in range(search.left.shape[1]):
                     search.left[node, channel] = scan.missing[node, channel] * missing_left

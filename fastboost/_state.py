@@ -1,0 +1,52 @@
+"""The versioned state that pickles and saved files both carry.
+
+A fitted model's state is a dictionary of plain arrays, numbers, strings and lists. Pickles name
+`revive` and a public class name, never a module of the implementation, so this file's name and
+that function are part of the format.
+"""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .ops._runtime import Array
+
+FORMAT_VERSION = 1
+
+State = dict[str, Any]
+
+
+def revive(kind: str | type) -> Any:
+    """An empty instance of one of fastboost's estimators, by name, or of a user's subclass."""
+    cls = getattr(import_module("fastboost"), kind) if isinstance(kind, str) else kind
+    return cls.__new__(cls)
+
+
+def check_version(version: Any) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"the model has format version {version}, and this fastboost reads up to version "
+            f"{FORMAT_VERSION}: it was stored by a newer release"
+        )
+    require(version == FORMAT_VERSION, "format version")
+
+
+def require(condition: Any, what: str) -> None:
+    if not condition:
+        raise ValueError(f"the stored model is damaged: bad {what}")
+
+
+def stored_array(state: State, name: str, dtype: type, *shape: int | None) -> Array:
+    """An array of the state, with its dtype and shape checked. `None` is any length."""
+    array = state[name]
+    require(isinstance(array, np.ndarray) and np.can_cast(array.dtype, dtype, "equiv"), name)
+    require(array.ndim == len(shape), name)
+    require(all(size in (None, got) for size, got in zip(shape, array.shape, strict=True)), name)
+    return np.require(array, dtype, "CAE")
+
+
+def stored_floats(state: State, name: str, *shape: int | None) -> Array:
+    array = stored_array(state, name, np.float64, *shape)
+    require(np.isfinite(array).all(), name)
+    return array

@@ -1,0 +1,38 @@
+"""Reasons to stop that lie outside the rule: held-out rows and scikit-learn's callbacks."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from .rule import Round
+
+
+class EarlyStopping:
+    """Stops when `patience` rounds have not lowered the loss on held-out rows."""
+
+    def __init__(
+        self, loss_after: Callable[[Round], float], patience: int, earlier: list[float]
+    ) -> None:
+        self._loss_after, self._patience = loss_after, patience
+        self.losses = earlier
+        self._least = min(earlier, default=math.inf)
+        self.best_length = earlier.index(self._least) + 1 if earlier else 0
+
+    def __call__(self, kept: Round) -> str | None:
+        self.losses.append(self._loss_after(kept))
+        if self.losses[-1] < self._least * (1 - 1e-12):
+            self._least, self.best_length = self.losses[-1], len(self.losses)
+        return "early_stopping" if len(self.losses) - self.best_length >= self._patience else None
+
+
+class Callbacks:
+    """Reports each round as a subtask of the fit."""
+
+    def __init__(self, context: Any, **arguments: Any) -> None:
+        self._context, self._arguments = context, arguments
+
+    def __call__(self, kept: Round) -> str | None:
+        # A round is announced only once it is known to be kept, so every task that begins ends.
+        task = self._context.subcontext(task_name="round")
+        task.call_on_fit_task_begin(**self._arguments)
+        return "callback" if task.call_on_fit_task_end(**self._arguments) else None

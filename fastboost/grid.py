@@ -1,0 +1,250 @@
+"""Predictions over a grid, from the grid's structure.
+
+The grid is filled in tiles, so memory is the output plus a constant. Trees cannot tell apart the
+pixels between two neighbouring thresholds, so one pixel of each such cell is predicted and copied.
+Linear and Gaussian learners have a `Surface` of their own. Anything else is asked point by point.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
+from numbers import Integral
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from .learners.model import Model
+from .learners.tables import is_frame, is_missing
+from .ops import _checks as checks
+from .ops._runtime import Array, run_tasks, serial_blas
+
+_METHODS = {
+    "class": "predict",
+    "decision": "decision_function",
+    "proba": "predict_proba",
+    "value": "predict",
+}
+_TILE_WIDTH = 4096
+_CACHE_CELLS = 2**17
+_BLOCK_CELLS = 2**20
+
+
+def predict_grid(
+    model: Any,
+    xs: Any,
+    ys: Any,
+    *,
+    features: Sequence[int | str] = (0, 1),
+    at: Any = None,
+    response: str = "class",
+    out: Array | None = None,
+) -> Array:
+    """A model's response at every point (x, y), in an array of shape (len(ys), len(xs)[, K]).
+
+    Parameters
+    ----------
+    model : any fitted estimator or pipeline
+    xs, ys : the values along the two axes, in any order
+    features : the two features that the axes stand for, by index or name
+    at : one row, or a mapping from names to values, that fixes all other features
+    response : "class", "decision", "proba" or, for regressors, "value"
+        "class" gives indices into `model.classes_`, in the smallest unsigned type.
+    out : an array or memory map to fill
+    """
+    check_is_fitted(model)
+    checks.check_choice(response, "response", _METHODS)
+    if not hasattr(model, _METHODS[response]) or (response == "value") == is_classifier(model):
+        raise ValueError(f"response={response!r} is not available for {type(model).__name__}")
+    pair = find_features(model, features)
+    is_ours = isinstance(model, Model) and model._committee.kind != "foreign"
+    source = (_OwnModel if is_ours else _AnyModel)(model, pair, at, response)
+    xs, ys = source.read_axis(xs, "xs", pair[0]), source.read_axis(ys, "ys", pair[1])
+    depth = source.painter(xs[:1])(ys[:1]).shape[1:]
+    dtype = np.min_scalar_type(len(model.classes_) - 1) if response == "class" else np.dtype(float)
+    out = _prepare_output(out, (len(ys), len(xs), *depth), dtype)
+    for start in range(0, len(xs), _TILE_WIDTH):
+        columns = slice(start, start + _TILE_WIDTH)
+        _fill(source, xs[columns], ys, np.asarray(out)[:, columns])
+    return out
+
+
+def find_features(model: Any, features: Sequence[int | str]) -> tuple[int, int]:
+    """The indices of two features, given by index or name."""
+    names, count = list(getattr(model, "feature_names_in_", ())), model.n_features_in_
+    found = []
+    for feature in [features] if isinstance(features, str | Integral) else features:
+        if isinstance(feature, Integral) and -count <= int(feature) < count:
+            found.append(int(feature) % count)
+        elif isinstance(feature, str) and feature in names:
+            found.append(names.index(feature))
+        else:
+            raise ValueError(f"features: {feature!r} is not one of the model's {count} features")
+    if len(found) != 2 or found[0] == found[1]:
+        raise ValueError(f"features must be two different features, got {features!r}")
+    return found[0], found[1]
+
+
+def _prepare_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    if out is None:
+        remedy = "use fewer points, or pass a numpy.memmap as out"
+        checks.check_fits(math.prod(shape) * dtype.itemsize, f"a grid of shape {shape}", remedy)
+        return np.empty(shape, dtype)
+    is_usable = isinstance(out, np.ndarray) and out.shape == shape and out.flags.writeable
+    if not (is_usable and np.can_cast(dtype, out.dtype)):
+        raise ValueError(f"out must be a writable {dtype} array of shape {shape}")
+    return out
+
+
+def _fill(source: "_AnyModel", xs: Array, ys: Array, out: Array) -> None:
+    """Fill a strip of columns, one band of rows at a time."""
+    distinct_xs, x_cells = source.cells(xs, source.pair[0])
+    paint, depth = source.painter(distinct_xs), out.shape[2:]
+    height = max(1, source.cells_per_band // (len(xs) * source.width))
+
+    def fill_band(band: int) -> None:
+        rows = slice(band * height, (band + 1) * height)
+        distinct_ys, y_cells = source.cells(ys[rows], source.pair[1])
+        tile = paint(distinct_ys).astype(out.dtype, copy=False)
+        tile = tile.reshape(len(distinct_ys), len(distinct_xs), *depth)
+        tile = tile if x_cells is None else tile.take(x_cells, axis=1)
+        if y_cells is None:
+            out[rows] = tile
+        else:
+            tile.take(y_cells, axis=0, out=out[rows], mode="clip")
+
+    cost = source.cost_per_pixel * len(xs) * len(ys)
+    with serial_blas(cost if source.uses_blas else 0):
+        run_tasks(fill_band, -(-len(ys) // height), cost)
+
+
+class _AnyModel:
+    """Asks an estimator through its public methods, on the calling thread."""
+
+    cells_per_band, cost_per_pixel, uses_blas = _CACHE_CELLS // 4, 0.0, False
+
+    def __init__(self, model: Any, pair: tuple[int, int], at: Any, response: str) -> None:
+        self.model, self.pair, self.response = model, pair, response
+        self.width = max(1, len(getattr(model, "classes_", ())) // 2)
+        self._row, self._frame = _read_row(model, pair, at), at if is_frame(at) else None
+
+    def read_axis(self, values: Any, name: str, feature: int) -> Array:
+        axis = checks.as_finite(values, name, 1)
+        if not len(axis):
+            raise ValueError(f"{name} must not be empty")
+        return axis
+
+    def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
+        """The points that need predicting, and each pixel's index among them if it is not its own."""
+        return axis, None
+
+    def painter(self, xs: Array) -> Callable[[Array], Array]:
+        """A function from ys to the responses at those rows, pixel by pixel."""
+
+        def paint(ys: Array) -> Array:
+            x, y = np.tile(xs, len(ys)), np.repeat(ys, len(xs))
+            size = max(64, _BLOCK_CELLS // len(self._row))
+            blocks = [slice(start, start + size) for start in range(0, len(x), size)]
+            return np.concatenate([self._ask(x[block], y[block]) for block in blocks])
+
+        return paint
+
+    def _ask(self, x: Array, y: Array) -> Array:
+        answers = np.asarray(getattr(self.model, _METHODS[self.response])(self._points(x, y)))
+        if self.response != "class":
+            return answers
+        order = np.argsort(self.model.classes_)
+        return order[np.searchsorted(self.model.classes_, answers.ravel(), sorter=order)]
+
+    def _points(self, x: Array, y: Array) -> Any:
+        names = list(getattr(self.model, "feature_names_in_", ()))
+        if not names:
+            has_text = any(isinstance(value, str) for value in self._row)
+            return _vary(self._row if has_text else self._row.astype(np.float64), self.pair, x, y)
+        if self._frame is None:
+            columns = {name: [value] for name, value in zip(names, self._row, strict=True)}
+            frame = nw.from_dict(columns, backend="pandas" if find_spec("pandas") else "polars")
+        else:  # its columns keep their types
+            frame = nw.from_native(self._frame, eager_only=True).select(names)
+        points = nw.maybe_reset_index(frame[np.zeros(len(x), np.int64)])
+        axes = zip(self.pair, (x, y), strict=True)
+        series = [nw.new_series(names[i], axis, backend=frame.implementation) for i, axis in axes]
+        return points.with_columns(*series).to_native()
+
+
+class _OwnModel(_AnyModel):
+    def __init__(self, model: Model, pair: tuple[int, int], at: Any, response: str) -> None:
+        super().__init__(model, pair, at, response)
+        try:
+            row = self._row if model._categories else self._row.astype(np.float64)
+            self._row = np.array(model._convert(row[None], model._categories).values[0], np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"at is not a row that the model takes: {error}") from None
+        self._thresholds = {feature: model._committee.thresholds(feature) for feature in pair}
+        is_trees = self._thresholds[pair[0]] is not None
+        self.cells_per_band = 2 * _BLOCK_CELLS if is_trees else _CACHE_CELLS
+        self.cost_per_pixel = 0.2 if is_trees else 2.0
+        self.uses_blas = getattr(model._committee, "centers", None) is not None
+
+    def read_axis(self, values: Any, name: str, feature: int) -> Array:
+        if feature not in self.model._categories:
+            return super().read_axis(values, name, feature)
+        code_of = {value: code for code, value in enumerate(self.model._categories[feature])}
+        return np.array([code_of.get(value, np.nan) for value in values], np.float64)
+
+    def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
+        thresholds = None if feature in self.model._categories else self._thresholds[feature]
+        if thresholds is None and (feature == self.pair[1] or (axis[1:] > axis[:-1]).all()):
+            return axis, None
+        keys = axis if thresholds is None else np.searchsorted(thresholds, axis)
+        _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
+        return axis[firsts], cells
+
+    def painter(self, xs: Array) -> Callable[[Array], Array]:
+        surface = self.model._surface(self._row, self.pair, xs)
+        if surface is None:
+            return super().painter(xs)
+        return lambda ys: self.model._respond(
+            surface(ys).reshape(len(ys) * len(xs), -1), self.response
+        )
+
+    def _ask(self, x: Array, y: Array) -> Array:
+        return self.model._respond(
+            self.model._scores(_vary(self._row, self.pair, x, y)), self.response
+        )
+
+
+def _vary(row: Array, pair: tuple[int, int], x: Array, y: Array) -> Array:
+    points = np.empty((len(x), len(row)), row.dtype)
+    if len(row) > 2:
+        points[:] = row
+    points[:, pair[0]], points[:, pair[1]] = x, y
+    return points
+
+
+def _read_row(model: Any, pair: tuple[int, int], at: Any) -> Array:
+    """`at` as an array of objects in the model's order of features, with 0 on the two axes."""
+    names, count = list(getattr(model, "feature_names_in_", ())), model.n_features_in_
+    if at is None and count > 2:
+        raise ValueError(
+            f"the model has {count} features, so at must give a row that fixes the rest"
+        )
+    if is_frame(at):
+        frame = nw.from_native(at, eager_only=True)
+        at = frame.rows(named=True)[0] if names and len(frame) == 1 else frame.rows()
+    elif names and hasattr(at, "to_dict") and set(map(str, at.index)) & set(names):
+        at = at.to_dict()
+    if at is None or isinstance(at, Mapping):
+        keys, given = names or range(count), at or {}
+        absent = [key for i, key in enumerate(keys) if key not in given and i not in pair]
+        if absent:
+            raise ValueError(f"at has no value for {absent[0]!r}")
+        at = [given.get(key) for key in keys]
+    row = np.array(at, dtype=object)
+    if row.shape not in ((count,), (1, count)):
+        raise ValueError(f"at must be one row of {count} values, got shape {row.shape}")
+    row = np.array([math.nan if is_missing(value) else value for value in row.flat], dtype=object)
+    row[list(pair)] = 0.0
+    return row

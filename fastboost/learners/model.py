@@ -1,0 +1,289 @@
+"""What every fastboost estimator shares: reading its input, answering, and being pickled."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from .._state import FORMAT_VERSION, State, check_version, require, revive
+from ..ops._checks import as_weights
+from ..ops._runtime import Array
+from ..ops.reweighting import index_type
+from .protocol import Committee, Member, Surface, Task, Trainer
+from .tables import Categories, Table, read_table, require_finite_numbers, take_rows
+
+
+class Training(NamedTuple):
+    """The rows of positive weight."""
+
+    table: Table
+    targets: Array
+    weights: Array  # they sum to 1
+    total_weight: float
+
+    def task(self, classes: Array | None, seed: int) -> Task:
+        output = "value" if classes is None else "class"
+        return Task(output, self.targets, classes, self.weights, self.total_weight, seed)
+
+    def take(self, rows: Array) -> "Training":
+        weights = self.weights[rows]
+        return Training(
+            self.table._replace(values=take_rows(self.table.values, rows)),
+            self.targets[rows],
+            weights / weights.sum(),
+            self.total_weight * weights.sum(),
+        )
+
+
+class Model(BaseEstimator):
+    """A fitted model is a committee, whose scores [row, column] answer every question."""
+
+    _committee: Any
+    _categories: Categories
+    classes_: Array
+    n_features_in_: int
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_committee" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = self._takes_any_table()
+        return tags
+
+    # Input
+
+    def _takes_any_table(self) -> bool:
+        """Whether missing values, categories and sparse matrices are welcome."""
+        return False
+
+    def _convert(self, X: Any, categories: Categories | None) -> Table:
+        table = read_table(X, categories, accept_sparse=self._takes_any_table())
+        if not self._takes_any_table():
+            require_finite_numbers(table, "a perceptron or smooth SVM")
+        return table
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+
+    def _read(self, X: Any) -> Any:
+        """The values of a table to predict for."""
+        self._check_fitted()
+        if hasattr(X, "columns"):  # a wrong name explains more than a wrong value would
+            validate_data(self, X, reset=False, skip_check_array=True)
+        values = self._convert(X, self._categories).values
+        is_unnamed = not hasattr(X, "columns")
+        if is_unnamed and (
+            values.shape[1] != self.n_features_in_ or hasattr(self, "feature_names_in_")
+        ):
+            validate_data(self, values, reset=False, skip_check_array=True)
+        return values.tocsr() if sparse.issparse(values) else values
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any, class_weight: Any = None, reset: bool = True
+    ) -> Training:
+        """Check the input of `fit`, and set the attributes that describe it."""
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        table = self._convert(X, None if reset else self._categories)
+        validate_data(
+            self, X if hasattr(X, "columns") else table.values, reset=reset, skip_check_array=True
+        )
+        self._categories = table.categories
+        y = read_targets(y, table.values.shape[0], is_classifier(self))
+        weights = as_weights(sample_weight, "sample_weight", len(y))
+        weights = weigh_classes(y, weights, class_weight)
+        total = float(weights.sum())
+        weights = weights / total
+        if not weights.all():
+            rows = np.flatnonzero(weights)
+            table, y = table._replace(values=take_rows(table.values, rows)), y[rows]
+            weights = weights[rows]
+        if is_classifier(self):
+            self.classes_, y = _encode_classes(y)
+        return Training(table, y, weights, total)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Put every attribute back if fitting fails or is interrupted."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
+
+    def _draw_seed(self) -> int:
+        source = getattr(self, "random_state", 0)
+        if isinstance(source, np.random.Generator):
+            return int(source.integers(2**31))
+        if isinstance(source, int | np.integer) and 0 <= source < 2**32:
+            return int(source)
+        return int(check_random_state(source).randint(2**31))
+
+    # Output
+
+    def _scores(self, X: Any) -> Array:
+        raise NotImplementedError
+
+    def _respond(self, scores: Array, response: str) -> Array:
+        """Turn scores into "class" indices, "decision" values, "proba" or a "value"."""
+        if scores.shape[1] == 1:
+            return (scores[:, 0] > 0).view(np.uint8) if response == "class" else scores[:, 0]
+        return scores.argmax(axis=1) if response == "class" else scores
+
+    def _surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
+        return None
+
+    # Storage
+
+    def _fitted_state(self) -> State:
+        return {
+            "n_features": self.n_features_in_,
+            "feature_names": getattr(self, "feature_names_in_", None),
+            "categories": [[column, known] for column, known in self._categories.items()],
+            "classes": getattr(self, "classes_", None),
+            "committee": {"kind": self._committee.kind, **self._committee.state()},
+        }
+
+    def _restore(self, state: State) -> None:
+        """Set the attributes that describe the input. Subclasses go on to the committee."""
+        n_features, names, classes = state["n_features"], state["feature_names"], state["classes"]
+        require(type(n_features) is int and n_features > 0, "n_features")
+        self.n_features_in_, self._categories = n_features, dict(state["categories"])
+        require(all(0 <= column < n_features for column in self._categories), "categories")
+        if names is not None:
+            require(np.shape(names) == (n_features,), "feature_names")
+            self.feature_names_in_ = names
+        if is_classifier(self):
+            require(
+                isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes), "classes"
+            )
+            self.classes_ = classes
+
+    _FITTED: ClassVar = {
+        "_committee",
+        "_categories",
+        "classes_",
+        "n_features_in_",
+        "feature_names_in_",
+    }
+
+    def __getstate__(self) -> State:
+        fitted = self._fitted_state() if self.__sklearn_is_fitted__() else None
+        attributes = {name: value for name, value in vars(self).items() if name not in self._FITTED}
+        return {"version": FORMAT_VERSION, "attributes": attributes, "fitted": fitted}
+
+    def __setstate__(self, state: State) -> None:
+        check_version(state["version"])
+        vars(self).update(state["attributes"])
+        if state["fitted"] is not None:
+            self._restore(state["fitted"])
+
+    def __copy__(self) -> Self:
+        twin = revive(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        cls = type(self)
+        is_ours = cls.__module__.partition(".")[0] == "fastboost"
+        return revive, (cls.__name__ if is_ours else cls,), self.__getstate__()
+
+
+class Learner(Model):
+    """An estimator that can be boosted. On its own it is a committee of one."""
+
+    _committee_kind: ClassVar[str]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to a table. A row of weight 0 is left out, and weight 2 is a repeated row."""
+        with self._all_or_nothing():
+            training = self._read_training(X, y, sample_weight)
+            task = training.task(getattr(self, "classes_", None), self._draw_seed())
+            trainer = self._prepare(training.table, task)
+            self._adopt(trainer.assemble([Member(trainer.fit_alone(), np.zeros((0, 1)), 1.0)]))
+        return self
+
+    def _prepare(self, table: Table, task: Task) -> Trainer:
+        raise NotImplementedError
+
+    def _adopt(self, committee: Committee) -> None:
+        """Become the only member of a committee."""
+        self._committee = committee
+
+    def _as_member(self, ensemble: Model, committee: Committee, classes: Array | None) -> "Learner":
+        """A fitted copy of this learner that stands for one member of an ensemble."""
+        member = copy.copy(self)
+        for name in ("_categories", "n_features_in_", "feature_names_in_"):
+            if name in vars(ensemble):
+                setattr(member, name, getattr(ensemble, name))
+        if classes is not None:
+            member.classes_ = classes
+        member._adopt(committee)
+        return member
+
+
+class Classifier(ClassifierMixin, Model):
+    def predict(self, X: Any) -> Array:
+        """The class of each row; a tie goes to the first."""
+        indices = self._respond(self._scores(self._read(X)), "class")
+        return self.classes_.take(indices)
+
+
+def read_targets(y: Any, n_rows: int, are_classes: bool) -> Array:
+    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
+        if hasattr(y, "isna") and np.any(y.isna()):
+            raise ValueError("y contains a missing value (NaN)")
+        y = check_array(
+            y, ensure_2d=False, dtype=None if are_classes else np.float64, input_name="y"
+        )
+        y = column_or_1d(y, warn=True)
+        if are_classes:
+            if y.dtype == object and None in y:
+                raise ValueError("y contains a missing value (None)")
+            check_classification_targets(np.array(list(set(y))) if y.dtype == object else y)
+    if len(y) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}")
+    if are_classes:
+        return y
+    values = np.array(y, dtype=np.float64)
+    if np.abs(values).max() > 1e150:
+        raise ValueError("y is too large: its squares would overflow")
+    return values
+
+
+def _encode_classes(y: Array) -> tuple[Array, Array]:
+    try:
+        # Sorting every Python object would take longer than the fit.
+        classes = np.array(sorted(set(y)), dtype=object) if y.dtype == object else np.unique(y)
+    except TypeError as error:
+        raise ValueError(f"y mixes kinds of label: {error}") from None
+    labels = y != classes[0] if len(classes) == 2 else np.searchsorted(classes, y)
+    return classes, labels.astype(index_type(len(classes)))
+
+
+def weigh_classes(y: Array, weights: Array, class_weight: Any) -> Array:
+    if class_weight is None:
+        return weights
+    rows = np.flatnonzero(weights)
+    classes, labels = _encode_classes(y[rows])
+    by_class = compute_class_weight(
+        class_weight, classes=classes, y=y[rows], sample_weight=weights[rows]
+    )
+    weighted = np.zeros(len(y))
+    weighted[rows] = weights[rows] * by_class[labels]
+    return as_weights(weighted, "class_weight")

@@ -1,0 +1,240 @@
+"""The smooth support vector machine of Lee and Mangasarian (2001)."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+from sklearn.exceptions import ConvergenceWarning
+
+from ..ops import _checks as checks
+from ..ops import margins
+from ..ops._runtime import Array, read_only, run_tasks, serial_blas
+from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
+from ..ops.ssvm_loss import Problem
+from ..ops.ssvm_solvers import SOLVERS, Solution, check_solver_fits, minimize
+from ..ops.standardize import moments, standardize
+from ..ops.tall import tall_gram, tall_product
+from .margin_committee import Planes
+from .margin_learner import MarginLearner, MarginTrainer
+from .protocol import Task
+from .tables import Table
+
+_AUTO_CENTERS = 500
+
+
+class SmoothSVC(MarginLearner):
+    """A kernel SVM whose hinge is smoothed, so that Newton's method or BFGS can train it.
+
+    With row weights s and p(z) = ln(1 + exp(beta z)) / beta, it minimises
+    1/2 sum s a^2 + C/2 sum s p(1 - y f(x))^2, where f(x) = sum s y a k(center, x) + b.
+    More than two classes are fitted one against the rest.
+
+    Parameters
+    ----------
+    C : float
+        The weight of the loss.
+    kernel : "rbf", "linear" or "poly"
+    gamma : "scale", "auto" or float
+        "scale" is 1 / (features * weighted variance of X), and "auto" is 1 / features.
+    degree, coef0
+        The polynomial kernel is (gamma x.z + coef0)^degree.
+    beta : float
+        The higher, the closer p is to the hinge.
+    solver : "newton" or "bfgs"
+    n_centers : "auto", int or None
+        How many rows serve as kernel centres. None takes every row. "auto" takes every row of a
+        small table and a stratified sample of a large one. The linear kernel needs no centres.
+    tol : float
+        Stop when a Newton step promises to lower the objective by less than this share.
+    max_iter : int
+        The most solver steps; reaching it raises a ConvergenceWarning.
+    random_state : int, RandomState, Generator or None
+        Seeds the sample of centres.
+
+    Attributes
+    ----------
+    coef_ : for the linear kernel
+    centers_, dual_coef_ : for the others, whose margins are gram(X, centers_) @ dual_coef_.T + b
+    intercept_, n_iter_
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        beta: float = 100.0,
+        solver: str = "newton",
+        n_centers: int | str | None = "auto",
+        tol: float = 1e-12,
+        max_iter: int = 2000,
+        random_state: Any = None,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.beta = beta
+        self.solver = solver
+        self.n_centers = n_centers
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    @property
+    def centers_(self) -> Array:
+        self._check_fitted()
+        if not self._committee.centers:
+            raise AttributeError("the linear kernel has coef_, and no centers_ or dual_coef_")
+        return self._committee.centers.points
+
+    @property
+    def dual_coef_(self) -> Array:
+        n_centers = len(self.centers_)
+        return self._committee.coef.reshape(-1, n_centers)
+
+    def _prepare(self, table: Table, task: Task) -> MarginTrainer:
+        checks.check_choice(self.kernel, "kernel", KERNELS)
+        checks.check_choice(self.solver, "solver", SOLVERS)
+        settings = _Settings(
+            checks.as_real(self.C, "C", above=0.0),
+            checks.as_real(self.beta, "beta", above=0.0),
+            self.solver,
+            checks.as_real(self.tol, "tol", above=0.0),
+            checks.as_count(self.max_iter, "max_iter", 1),
+        )
+        X = table.values
+        n_centers = self._count_centers(*X.shape)
+        if self.kernel == "linear":
+            return _LinearTrainer(X, task, settings)
+        check_solver_fits(len(X), n_centers, "set a smaller n_centers")
+        degree, coef0 = checks.as_count(self.degree, "degree"), checks.as_real(self.coef0, "coef0")
+        function = KernelFunction(self.kernel, self._choose_gamma(X, task.weights), degree, coef0)
+        return _KernelTrainer(X, task, settings, function, n_centers)
+
+    def _count_centers(self, n_rows: int, n_features: int) -> int:
+        if self.n_centers is None:
+            return n_rows
+        if isinstance(self.n_centers, str):
+            checks.check_choice(self.n_centers, "n_centers", ["auto"])
+            return n_rows if n_rows <= 2 * _AUTO_CENTERS else _AUTO_CENTERS
+        return min(n_rows, checks.as_count(self.n_centers, "n_centers", 1))
+
+    def _choose_gamma(self, X: Array, weights: Array) -> float:
+        if not isinstance(self.gamma, str):
+            return checks.as_real(self.gamma, "gamma", at_least=0.0)
+        checks.check_choice(self.gamma, "gamma", ["scale", "auto"])
+        if self.gamma == "auto":
+            return 1 / X.shape[1]
+        means, variances = moments(X, weights)
+        variance = variances.mean() + means.var()
+        return float(1 / (X.shape[1] * variance)) if variance > 1e-300 else 1.0
+
+
+class _Settings(NamedTuple):
+    C: float
+    beta: float
+    solver: str
+    tol: float
+    max_iter: int
+
+
+class _SVMTrainer(MarginTrainer):
+    def __init__(self, X: Array, task: Task, settings: _Settings) -> None:
+        super().__init__(X, task)
+        self._settings = settings
+        self._signs = [
+            np.where(task.targets == label, 1.0, -1.0) for label in self.positive_classes
+        ]
+
+    def _solve(self, design: Array, scale: Array, weights: Array) -> Planes:
+        """Minimise 1/2 |u|^2 plus the loss of f = design (scale u) + b, for each plane."""
+        C, beta, solver, tol, max_iter = self._settings
+        costs, ones = C * weights, np.ones(len(scale))
+        solutions: dict[int, Solution] = {}
+
+        def solve_plane(plane: int) -> None:
+            problem = Problem(read_only(design), scale, ones, self._signs[plane], costs, beta)
+            solutions[plane] = minimize(problem, solver, tol, max_iter)
+
+        # Planes run side by side only while that keeps the solvers' matrices small.
+        run_tasks(solve_plane, len(self._signs), cost=20 * design.size * (len(scale) < 2000))
+        if not all(solution.converged for solution in solutions.values()):
+            warnings.warn(
+                "SmoothSVC stopped short of the minimum; raise max_iter, or standardise X",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        thetas = np.array([solutions[plane].theta for plane in range(len(solutions))])
+        n_iter = max(solution.n_iter for solution in solutions.values())
+        return Planes(thetas[:, :-1] * scale, thetas[:, -1], n_iter)
+
+
+class _KernelTrainer(_SVMTrainer):
+    """Holds the Gram matrix of rows against centres, for all rounds and classes."""
+
+    def __init__(
+        self, X: Array, task: Task, settings: _Settings, function: KernelFunction, n_centers: int
+    ) -> None:
+        super().__init__(X, task, settings)
+        shuffled = np.random.default_rng(task.seed).permutation(len(X))
+        by_class = shuffled[np.argsort(task.targets[shuffled], kind="stable")]
+        self._center_rows = np.sort(
+            by_class[(2 * np.arange(n_centers) + 1) * len(X) // (2 * n_centers)]
+        )
+        self.centers = Centers(np.ascontiguousarray(X[self._center_rows], np.float64), function)
+        self._gram = np.empty((len(X), n_centers))
+        self.centers.fill(X, self._gram, symmetric=n_centers == len(X))
+
+    def train(self, weights: Array, round_index: int) -> Planes:
+        weights = weights * self.task.total_weight
+        return self._solve(self._gram, np.sqrt(weights[self._center_rows]), weights)
+
+    def classify(self, planes: Planes) -> Array:
+        scores = tall_product(self._gram, planes.coef.T) + planes.intercept
+        return margins.choose_classes(np.ascontiguousarray(scores.T), len(planes.coef))[0]
+
+
+class _LinearTrainer(_SVMTrainer):
+    """Finds the linear kernel's minimum with d + 1 unknowns.
+
+    The plane is w = X' S y a. For any L with L L' = X' S X, setting w = L u turns the penalty into
+    1/2 |u|^2. L comes from the standardised columns, with the means kept apart, so that columns
+    such as timestamps cost no accuracy.
+    """
+
+    def __init__(self, X: Array, task: Task, settings: _Settings) -> None:
+        super().__init__(X, task, settings)
+        check_solver_fits(2 * len(X), min(X.shape), "use fewer rows or columns")
+        self._rotation = None
+        if X.shape[1] > len(X):  # the kernel is the same in any orthonormal basis of the rows
+            self._rotation, triangle = np.linalg.qr(X.T.astype(np.float64))
+            X = triangle.T
+        self._rows, self._means, self._scales = standardize(X, task.weights, np.arange(len(X)))
+
+    def train(self, weights: Array, round_index: int) -> Planes:
+        total, n_features = self.task.total_weight, len(self._scales)
+        with serial_blas(self._rows.size * n_features / 50):
+            products = tall_gram(self._rows, weights, np.ones(n_features))
+            shifts = products[-1, :-1]
+            variances, axes = np.linalg.eigh(products[:-1, :-1] - shifts[:, None] * shifts)
+            root = np.empty((n_features + 1, n_features))
+            root[0] = self._means / self._scales + shifts
+            root[1:] = (axes * np.sqrt(np.maximum(variances, 0.0))).T
+            # Pivoting grades the basis by size, which a Newton step is indifferent to.
+            triangle, pivots = lapack.dgeqp3(root * (self._scales**2 * total**0.5))[:2]
+            basis = np.empty((n_features, n_features))
+            basis[pivots - 1] = np.triu(triangle[:-1]).T
+            planes = self._solve(
+                tall_product(self._rows, basis), np.ones(n_features), weights * total
+            )
+        coef = planes.coef @ basis.T / self._scales
+        intercept = planes.intercept - coef @ self._means
+        return Planes(
+            coef if self._rotation is None else coef @ self._rotation.T, intercept, planes.n_iter
+        )

@@ -1,0 +1,198 @@
+"""Tables as people have them, turned into arrays that the kernels read.
+
+Arrays of numbers pass through uncopied. A data frame with text or categorical columns becomes a
+float64 array in which each category is its index in that column's list, and NaN stands for a
+missing value or an unknown category. Booleans are the numbers 0 and 1, which split the same way.
+"""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from ..ops._checks import as_numbers
+from ..ops._runtime import Array, run_ranges
+from ..ops.trees.columns import MAX_CATEGORIES
+
+Categories = dict[int, list[Any]]  # by column; numeric columns have no entry
+
+
+class Table(NamedTuple):
+    values: Any
+    categories: Categories
+    names: Sequence[Any]
+
+    @property
+    def n_categories(self) -> Array:
+        counts = np.zeros(len(self.names), np.int64)
+        counts[list(self.categories)] = [max(1, len(known)) for known in self.categories.values()]
+        return counts
+
+
+def is_frame(X: Any) -> bool:
+    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or value != value
+
+
+def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Table:
+    """Convert `X`, learning its categories unless they are given."""
+    if (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.size
+        and X.dtype.kind in "fiub"
+        and not categories
+    ):
+        return Table(as_numbers(X, "X", 2), {}, range(X.shape[1]))
+    if is_frame(X):
+        return _read_frame(X, categories)
+    if categories and not sparse.issparse(X):
+        cells = check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False)
+        return _read_columns(list(cells.T), range(cells.shape[1]), categories)
+    if np.ma.isMaskedArray(X):
+        X = X.astype(np.float64).filled(math.nan)
+    formats = ["csr", "csc"] if accept_sparse else False
+    values = check_array(X, accept_sparse=formats, ensure_all_finite=False, input_name="X")
+    if not sparse.issparse(values):
+        return Table(as_numbers(values, "X", 2), {}, range(values.shape[1]))
+    # A view is checked, because SciPy's check may rewrite the matrix that it is given.
+    values = type(values)((values.data, values.indices, values.indptr), shape=values.shape)
+    values.check_format()
+    if values.dtype.char not in "df":
+        values = values.astype(np.float64)
+    return Table(values, {}, range(values.shape[1]))
+
+
+def require_finite_numbers(table: Table, learner: str) -> None:
+    """Name the first column that a learner without categories or missing values cannot take."""
+    advice = "stumps and trees take it as it is"
+    for column in table.categories:
+        raise ValueError(
+            f"column {table.names[column]!r} holds categories, which {learner} cannot use; {advice}"
+        )
+    if table.values.dtype.kind != "f":
+        return
+
+    def check(start: int, stop: int) -> None:
+        for first in range(start, stop, height):
+            finite = np.isfinite(table.values[first : min(first + height, stop)])
+            if not finite.all():
+                column = int(finite.all(axis=0).argmin())
+                where = f"in column {table.names[column]!r}"
+                if np.isinf(table.values[:, column]).any():
+                    raise ValueError(f"X contains infinity {where}")
+                raise ValueError(f"X contains NaN {where}, which {learner} cannot use; {advice}")
+
+    height = 1 + 2**18 // len(table.names)
+    run_ranges(check, len(table.values), cost=table.values.size / 4)
+
+
+def take_rows(X: Any, rows: Array | slice) -> Any:
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def _read_frame(X: Any, categories: Categories | None) -> Table:
+    from_pandas = hasattr(X, "iloc")
+    frame = X if from_pandas else nw.from_native(X, eager_only=True)
+    names = list(frame.columns)
+    if 0 in frame.shape:
+        raise ValueError(f"X must have at least one row and one column, got shape {frame.shape}")
+    if not from_pandas:
+        return _read_columns(list(frame.iter_columns()), names, categories)
+    dtypes = set(frame.dtypes)
+    if not categories and all(isinstance(t, np.dtype) and t.kind in "fiub" for t in dtypes):
+        values = frame.to_numpy(dtype=None if len(dtypes) == 1 else np.float64)
+        return Table(as_numbers(values, "X", 2), {}, names)
+    return _read_columns([column for _, column in frame.items()], names, categories)
+
+
+def _read_columns(columns: list[Any], names: Sequence[Any], known: Categories | None) -> Table:
+    values, categories = np.empty((len(columns[0]), len(columns)), order="F"), dict(known or {})
+    for index, (column, name) in enumerate(zip(columns, names, strict=True)):
+        kind = _kind_of(column, name)
+        if kind == "number" and index not in categories:
+            values[:, index] = _numbers(column)
+            continue
+        codes, distinct = _factorize(column, name)
+        present = [value for value in distinct if value is not None]
+        has_text = any(isinstance(value, str) for value in present)
+        if known is None and (kind == "category" or has_text):
+            categories[index] = _list_categories(present, name)
+        if index in categories:
+            code_of = {value: code for code, value in enumerate(categories[index])}
+            distinct = [code_of.get(value) for value in distinct]
+        elif has_text:
+            raise ValueError(f"column {name!r} holds text, but held numbers in fit")
+        values[:, index] = np.array([*distinct, None], dtype=np.float64)[codes]
+    return Table(as_numbers(values, "X", 2), categories, names)
+
+
+def _kind_of(column: Any, name: Any) -> str:
+    """ "number", "category", or "object" when only the values can tell."""
+    dtype = column.dtype
+    if isinstance(column, nw.Series):
+        if dtype.is_numeric() or dtype == nw.Boolean:
+            return "number"
+        usable, is_category = (
+            not (dtype.is_temporal() or dtype.is_nested()),
+            dtype in (nw.Categorical, nw.Enum),
+        )
+    elif dtype.kind in "fiub":
+        return "number"
+    else:
+        usable, is_category = dtype.kind in "OU", dtype.name == "category"
+    if not usable:
+        raise ValueError(f"column {name!r} has type {dtype}: convert it to numbers or drop it")
+    return "category" if is_category else "object"
+
+
+def _numbers(column: Any) -> Array:
+    if isinstance(column, nw.Series):
+        return column.cast(nw.Float64).to_numpy()
+    return column.to_numpy(dtype=np.float64, na_value=math.nan)
+
+
+def _factorize(column: Any, name: Any) -> tuple[Array, list[Any]]:
+    """Each cell's index in a list of plain values, where a missing one is None or index -1."""
+    try:
+        if hasattr(column, "factorize"):
+            codes, distinct = column.factorize()
+        else:
+            cells = column.to_list() if isinstance(column, nw.Series) else column.tolist()
+            distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+            codes = np.fromiter(map(distinct.__getitem__, cells), np.intp, len(cells))
+        labelled = getattr(column.dtype, "name", "") == "category"
+        return codes, [_plain(value, labelled) for value in distinct]
+    except TypeError as error:
+        raise ValueError(f"column {name!r} cannot be used: {error}") from None
+
+
+def _plain(value: Any, labelled: bool) -> str | int | float | None:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, str | int):
+        return value
+    if is_missing(value):
+        return None
+    if isinstance(value, Real | Decimal):
+        return float(value)
+    if labelled:  # such as the intervals of pandas.cut
+        return str(value)
+    raise TypeError(f"it holds {type(value).__name__} values; convert them to numbers or text")
+
+
+def _list_categories(values: list[Any], name: Any) -> list[Any]:
+    if len(values) > MAX_CATEGORIES:
+        raise ValueError(
+            f"column {name!r} has {len(values):,} categories, and the limit is "
+            f"{MAX_CATEGORIES:,}; if it holds identifiers or numbers as text, drop or convert it"
+        )
+    return sorted(set(values), key=lambda value: (isinstance(value, str), value))

@@ -1,0 +1,130 @@
+"""Gram matrices, and the smooth SVM with its two solvers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Solution(NamedTuple):
+    theta: NDArray[Any]
+    value: float
+    n_iter: int
+    converged: bool
+
+
+def gram(
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    *,
+    kernel: str = "linear",
+    gamma: float = 1.0,
+    degree: int = 3,
+    coef0: float = 1.0,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]:
+    rows = np.asarray(X, dtype=float)
+    centers = rows if Y is None else np.asarray(Y, dtype=float)
+    if kernel == "rbf":  # centring keeps |x|^2 + |z|^2 - 2 x.z from cancelling
+        rows, centers = rows - centers.mean(axis=0), centers - centers.mean(axis=0)
+    K = np.matmul(rows, centers.T, out=out)
+    if kernel == "poly":
+        K *= gamma
+        K += coef0
+        K **= degree
+    elif kernel == "rbf":
+        K *= 2 * gamma
+        K -= gamma * (rows**2).sum(axis=1)[:, None]
+        K -= gamma * (centers**2).sum(axis=1)
+        np.exp(np.minimum(K, 0, out=K), out=K)
+        if Y is None:
+            np.fill_diagonal(K, 1.0)
+    return K
+
+
+def ssvm_objective(
+    theta: ArrayLike,
+    K: ArrayLike,
+    y: ArrayLike,
+    *,
+    C: float = 1.0,
+    beta: float = 100.0,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[float, NDArray[Any]]:
+    theta, K, y, s = np.asarray(theta, dtype=float), *_arrays(K, y, sample_weight)
+    a = theta[:-1]
+    plus, slope = _smooth_plus(1 - y * (K @ (s * y * a) + theta[-1]), beta)
+    pulls = -C * s * y * plus * slope
+    gradient = np.append(s * a + s * y * (pulls @ K), pulls.sum())
+    return float(s @ a**2 + C * s @ plus**2) / 2, gradient
+
+
+def bfgs_update(H: NDArray[Any], step: ArrayLike, gradient_change: ArrayLike) -> None:
+    s, g = np.asarray(step, dtype=float), np.asarray(gradient_change, dtype=float)
+    if g @ s > 1e-10 * np.linalg.norm(g) * np.linalg.norm(s):
+        r, Hg = 1 / (g @ s), H @ g
+        u = r * ((1 + r * (g @ Hg)) / 2 * s - Hg)
+        H += np.outer(s, u)
+        H += np.outer(u, s)
+
+
+def solve_ssvm(
+    K: ArrayLike,
+    y: ArrayLike,
+    *,
+    C: float = 1.0,
+    beta: float = 100.0,
+    sample_weight: ArrayLike | None = None,
+    solver: str = "newton",
+    tol: float = 1e-12,
+    max_iter: int = 2000,
+) -> Solution:
+    K, y, s = _arrays(K, y, sample_weight)
+    theta, H = np.zeros(len(y) + 1), np.eye(len(y) + 1)
+    value, gradient = ssvm_objective(theta, K, y, C=C, beta=beta, sample_weight=s)
+    for n_iter in range(max_iter):
+        if solver == "newton":
+            direction = -np.linalg.solve(_hessian(theta, K, y, C, beta, s), gradient)
+        else:
+            direction = -H @ gradient
+        slope = gradient @ direction
+        if -slope <= tol * value:
+            return Solution(theta, value, n_iter, True)
+        for length in 0.5 ** np.arange(200):
+            step = length * direction
+            new_value, new_gradient = ssvm_objective(
+                theta + step, K, y, C=C, beta=beta, sample_weight=s
+            )
+            if new_value <= value + 1e-4 * length * slope:
+                break
+        else:
+            return Solution(theta, value, n_iter, False)
+        if solver == "bfgs":
+            bfgs_update(H, step, new_gradient - gradient)
+        theta, value, gradient = theta + step, new_value, new_gradient
+    return Solution(theta, value, max_iter, False)
+
+
+def _arrays(
+    K: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    y = np.asarray(y, dtype=float)
+    s = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    return np.asarray(K, dtype=float), y, s
+
+
+def _smooth_plus(z: NDArray[Any], beta: float) -> tuple[NDArray[Any], NDArray[Any]]:
+    """ln(1 + exp(beta z)) / beta, and its derivative."""
+    tail = np.exp(-np.abs(beta * z))
+    return np.maximum(z, 0) + np.log1p(tail) / beta, np.where(z > 0, 1, tail) / (1 + tail)
+
+
+def _hessian(
+    theta: NDArray[Any], K: NDArray[Any], y: NDArray[Any], C: float, beta: float, s: NDArray[Any]
+) -> NDArray[Any]:
+    design = np.column_stack((K * (s * y), np.ones(len(y))))
+    plus, slope = _smooth_plus(1 - y * (design @ theta), beta)
+    curvatures = C * s * slope * (slope + beta * plus * (1 - slope))
+    active = curvatures > 1e-30
+    scaled = design[active] * np.sqrt(curvatures[active])[:, None]
+    return scaled.T @ scaled + np.diag(np.append(np.where(s > 0, s, 1), 1e-30))
