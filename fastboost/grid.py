@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from .learners.model import Model
+from .learners.model import Model, find_feature
 from .learners.tables import is_frame, is_missing
 from .ops import _checks as checks
 from .ops._runtime import Array, run_tasks, serial_blas
@@ -73,15 +73,8 @@ def predict_grid(
 
 def find_features(model: Any, features: Sequence[int | str]) -> tuple[int, int]:
     """The indices of two features, given by index or name."""
-    names, count = list(getattr(model, "feature_names_in_", ())), model.n_features_in_
-    found = []
-    for feature in [features] if isinstance(features, str | Integral) else features:
-        if isinstance(feature, Integral) and -count <= int(feature) < count:
-            found.append(int(feature) % count)
-        elif isinstance(feature, str) and feature in names:
-            found.append(names.index(feature))
-        else:
-            raise ValueError(f"features: {feature!r} is not one of the model's {count} features")
+    listed = [features] if isinstance(features, str | Integral) else features
+    found = [find_feature(model, feature) for feature in listed]
     if len(found) != 2 or found[0] == found[1]:
         raise ValueError(f"features must be two different features, got {features!r}")
     return found[0], found[1]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._state import State, require
-from ..learners.model import Classifier, Learner, Training, read_targets, weigh_classes
+from ..learners.model import Classifier, Learner, Training, find_feature, read_targets, weigh_classes
 from ..learners.protocol import Surface, Task, Trainer, log_share_votes
 from ..learners.tree import BaseTree, DecisionStump, RegressionTree
 from ..ops import _checks as checks
@@ -162,8 +162,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
 
         They sum over features to the score. Any constant part is shared evenly.
         """
-        parts = explain.contributions(self._fitted_history.committee, self._read(X), self._base)
-        return parts[..., 0] if parts.shape[2] == 1 else parts - parts.mean(axis=2, keepdims=True)
+        return explain.contributions(self._fitted_history.committee, self._read(X), self._base)
 
     def rules(self) -> str:
         """For stumps, every round's rule and votes as text, one per line."""
@@ -171,9 +170,11 @@ class AdaBoostClassifier(Classifier, Ensemble):
         names = getattr(self, "feature_names_in_", None)
         return explain.rules(history, names, self._categories, self.classes_)
 
-    def thresholds(self, feature: int) -> Array:
-        """For stumps and trees, the ascending values at which a numeric feature is split."""
-        return explain.thresholds(self._fitted_history.committee, feature)
+    def step_function(self, feature: int | str) -> explain.StepFunction:
+        """For stumps, one feature's contribution as a function of its value."""
+        committee, index = self._fitted_history.committee, find_feature(self, feature)
+        known = self._categories.get(index)
+        return explain.step_function(committee, index, self.n_features_in_, known, self._base)
 
     def _staged(self, X: Any, response: str) -> Iterator[Array]:
         for scores, _ in self._replay(self._read(X)):

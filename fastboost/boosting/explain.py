@@ -1,9 +1,11 @@
 """Reading a stump ensemble, which is a sum of one step function per feature."""
 
 import math
-from typing import Any
+import sys
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..learners.protocol import Committee
 from ..learners.tables import Categories
@@ -13,22 +15,48 @@ from ..ops._runtime import Array
 from .history import History
 
 
+class StepFunction(NamedTuple):
+    """`values[i]` holds up to and including `thresholds[i]`, or for `categories[i]`."""
+
+    thresholds: Array
+    categories: list[Any] | None
+    values: Array
+    missing: Any  # the value where the feature is missing
+
+
 def contributions(committee: Committee, X: Any, base: Array) -> Array:
-    """[row, feature, score column]"""
     stumps = _require_stumps(committee, "contributions")
-    shape = (*X.shape, len(base))
-    check_fits(8 * math.prod(shape), "the table of contributions", "pass fewer rows at a time")
-    roots = stumps.forest.roots[:-1]
-    splits, votes, constant = stumps.forest.nodes[roots], stumps.votes.copy(), base.copy()
+    check_fits(8 * math.prod(X.shape) * len(base), "the table of contributions", "pass fewer rows")
+    return _sum_by_feature(stumps, X, np.arange(X.shape[1]), base)
+
+
+def step_function(
+    committee: Committee, feature: int, n_features: int, categories: list[Any] | None, base: Array
+) -> StepFunction:
+    stumps = _require_stumps(committee, "step functions")
+    thresholds = stumps.thresholds(feature)
+    thresholds = thresholds[np.isfinite(thresholds)]
+    probes = [*thresholds, sys.float_info.max] if categories is None else range(len(categories))
+    rows = np.arange(len(probes) + 1)
+    X = sparse.csr_array(([*probes, math.nan], (rows, 0 * rows + feature)), (len(rows), n_features))
+    values = _sum_by_feature(stumps, X, np.array([feature]), base)[:, 0]
+    return StepFunction(thresholds, categories, values[:-1], values[-1])
+
+
+def _sum_by_feature(stumps: TreeCommittee, X: Any, features: Array, base: Array) -> Array:
+    """[row, feature(, class)] for some ascending features: each votes in columns of its own."""
+    roots, width = stumps.forest.roots, len(base)
+    splits, constant = stumps.forest.nodes[roots[:-1]], base.copy()
     for tree in np.flatnonzero(splits["child"] == 0):
-        constant[stumps.columns[tree] :][: votes.shape[1]] += votes[roots[tree]]
-        votes[roots[tree]] = 0.0
-    used, slots = np.unique(splits["feature"], return_inverse=True)
-    sums = np.zeros((shape[0], len(used) * len(base)))
-    stumps.forest.add_votes(X, votes, slots * len(base) + stumps.columns, sums)
-    parts = np.full(shape, constant / shape[1])
-    parts[:, used] += sums.reshape(shape[0], len(used), len(base))
-    return parts
+        constant[stumps.columns[tree] :][: stumps.votes.shape[1]] += stumps.votes[roots[tree]]
+    counts = np.isin(splits["feature"], features) & (splits["child"] > 0)
+    votes = stumps.votes * np.repeat(counts, np.diff(roots))[:, None]
+    used, slots = np.unique(np.searchsorted(features, splits["feature"]) * counts, return_inverse=True)
+    sums = np.zeros((X.shape[0], len(used), width))
+    stumps.forest.add_votes(X, votes, slots * width + stumps.columns, sums.reshape(len(sums), -1))
+    parts = np.full((len(sums), len(features), width), constant / X.shape[1])
+    parts[:, used] += sums
+    return parts[..., 0] if width == 1 else parts - parts.mean(axis=2, keepdims=True)
 
 
 def rules(history: History, names: Array | None, categories: Categories, classes: Array) -> str:
@@ -47,13 +75,6 @@ def rules(history: History, names: Array | None, categories: Categories, classes
             text = f"if {name} {test} then {sides[0]} else {sides[1]}"
         lines.append(f"round {tree // history.members_per_round + 1}: {text}")
     return "\n".join(lines)
-
-
-def thresholds(committee: Committee, feature: int) -> Array:
-    found = committee.thresholds(feature)
-    if found is None:
-        raise ValueError("thresholds exist only for ensembles of stumps or trees")
-    return found[np.isfinite(found)]
 
 
 def _require_stumps(committee: Committee, what: str) -> TreeCommittee:

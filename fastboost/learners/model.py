@@ -244,6 +244,16 @@ class Classifier(ClassifierMixin, Model):
         return self.classes_.take(indices)
 
 
+def find_feature(model: Any, feature: Any) -> int:
+    """The index of a fitted model's feature, given by index or name."""
+    names, count = list(getattr(model, "feature_names_in_", ())), model.n_features_in_
+    if isinstance(feature, int | np.integer) and -count <= feature < count:
+        return int(feature) % count
+    if isinstance(feature, str) and feature in names:
+        return names.index(feature)
+    raise ValueError(f"{feature!r} is not one of the model's {count} features")
+
+
 def read_targets(y: Any, n_rows: int, are_classes: bool) -> Array:
     if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
         if hasattr(y, "isna") and np.any(y.isna()):

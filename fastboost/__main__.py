@@ -1,0 +1,105 @@
+"""Boost weak learners on the two spirals, and draw the data, the error and the regions."""
+
+import argparse
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba.core import event
+
+import fastboost
+from fastboost import datasets
+
+_LEARNERS = ("linear-svm", "gaussian-svm", "perceptron", "stump", "tree")
+_LIMITS = (-0.5, 0.5)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = _make_parser()
+    options = parser.parse_args(arguments)
+    try:
+        with event.install_listener("numba:compile", _CompileNotice()):
+            _run(options)
+    except (ImportError, OSError, ValueError) as error:
+        parser.exit(1, f"error: {error}\n")
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m fastboost", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument("--learner", choices=_LEARNERS, default=_LEARNERS[0], help="the weak learner")
+    parser.add_argument("--rounds", type=_positive, default=200, help="the most rounds")
+    parser.add_argument("--resolution", type=_positive, default=500, help="grid points a side")
+    parser.add_argument("--seed", type=int, default=0, help="seeds the roulette")
+    parser.add_argument("--output", type=Path, default=Path("spirals.png"), help="the picture to write")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a positive integer, got {text!r}")
+    return int(text)
+
+
+class _CompileNotice(event.Listener):
+    has_spoken = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.has_spoken:
+            print("Compiling kernels; later runs load them from a cache.", flush=True)
+        self.has_spoken = True
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def _make_model(options: argparse.Namespace) -> Any:
+    learner = {
+        "linear-svm": fastboost.SmoothSVC(kernel="linear", C=0.1, beta=100, solver="bfgs"),
+        "gaussian-svm": fastboost.SmoothSVC(C=0.1, solver="bfgs"),
+        "perceptron": fastboost.Perceptron(),
+        "stump": fastboost.DecisionStump(),
+        "tree": fastboost.DecisionTree(),
+    }[options.learner]
+    return fastboost.AdaBoostClassifier(
+        learner, n_estimators=options.rounds, resample=True, max_error=0.49, random_state=options.seed
+    )
+
+
+def _run(options: argparse.Namespace) -> None:
+    plot = fastboost.plot  # a missing Matplotlib shows before any work
+    from matplotlib.figure import Figure
+
+    X, y = datasets.make_spirals()
+    axis = np.linspace(*_LIMITS, options.resolution)
+    # A short rehearsal keeps compiling out of the times.
+    fastboost.predict_grid(_make_model(options).set_params(n_estimators=5).fit(X, y), axis[:2], axis[:2])
+    started = time.perf_counter()
+    model = _make_model(options).fit(X, y)
+    fitted = time.perf_counter()
+    fastboost.predict_grid(model, axis, axis)
+    predicted = time.perf_counter()
+    errors = [1 - score for score in model.staged_score(X, y)] or [1 - model.score(X, y)]
+
+    figure = Figure(figsize=(13.5, 4.6), dpi=130, layout="constrained")
+    data, curve, regions = figure.subplots(1, 3)
+    view: dict[str, Any] = {"xlim": _LIMITS, "ylim": _LIMITS, "resolution": options.resolution}
+    plot.decision_regions(model, X, y, ax=data, **view).image.remove()
+    plot.error_curve(model, X, y, ax=curve)
+    plot.decision_regions(model, X, y, ax=regions, legend=False, **view)
+    n_rounds = len(model.estimator_weights_)
+    titles = "The two spirals", "Error by round", f"{n_rounds} rounds of {options.learner}"
+    for ax, title in zip((data, curve, regions), titles, strict=True):
+        ax.set(title=title, box_aspect=1)
+    figure.savefig(options.output, format=options.output.suffix[1:] or "png")
+
+    print(f"Training error: {errors[0]:.3f} after round 1, {errors[-1]:.3f} after round {n_rounds}")
+    print(f"Fit: {(fitted - started) * 1e3:.1f} ms (stopped by {model.stop_reason_})")
+    print(f"Grid of {len(axis)} x {len(axis)}: {(predicted - fitted) * 1e3:.1f} ms")
+    print(f"Wrote {options.output}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from sklearn.datasets import make_moons
+
+import fastboost
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile(
+    "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def moons():
+    return make_moons(400, noise=0.25, random_state=0)
+
+
+@pytest.fixture(autouse=True)
+def _three_threads():
+    """An odd count, whatever the machine, so that work is shared out unevenly."""
+    fastboost.set_num_threads(3)

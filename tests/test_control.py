@@ -1,0 +1,157 @@
+"""Class weights, early stopping, warm starts, callbacks, and seeing inside a model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.callback import ScoringMonitor
+from sklearn.datasets import load_iris, make_classification
+from sklearn.naive_bayes import GaussianNB
+from sklearn.utils.class_weight import compute_sample_weight
+
+from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionStump, DecisionTree, Perceptron, SmoothSVC, datasets
+
+ALGORITHMS = ["SAMME", "SAMME.R", "gentle", "logit"]
+
+
+def _noisy(n_classes):
+    return make_classification(400, 6, n_informative=4, n_classes=n_classes, flip_y=0.15, random_state=0)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {1: 5}])
+def test_class_weight_is_starting_weights(class_weight):
+    X, y = make_classification(400, weights=[0.95], random_state=0)
+    weighted = AdaBoostClassifier(class_weight=class_weight).fit(X, y)
+    expected = AdaBoostClassifier().fit(X, y, compute_sample_weight(class_weight, y))
+    np.testing.assert_allclose(weighted.predict_proba(X), expected.predict_proba(X))
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_early_stopping_keeps_the_best_round(algorithm):
+    model = AdaBoostClassifier(n_estimators=500, algorithm=algorithm, n_iter_no_change=7, random_state=0).fit(*_noisy(3))
+    losses = model.validation_losses_.round(12)
+    assert model.stop_reason_ == "early_stopping"
+    assert len(model.estimators_) == losses.argmin() + 1 == len(losses) - 7
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(AdaBoostClassifier(algorithm=name) for name in ALGORITHMS),
+        AdaBoostClassifier(DecisionTree(), resample=True),
+        AdaBoostClassifier(n_iter_no_change=30, validation_fraction=0.3),
+        AdaBoostClassifier(Perceptron(max_iter=5)),
+        AdaBoostClassifier(SmoothSVC(n_centers=30)),
+        AdaBoostClassifier(GaussianNB()),
+        AdaBoostRegressor(loss="square"),
+    ],
+    ids=repr,
+)
+def test_warm_start_equals_one_longer_fit(model, n_classes):
+    X, y = _noisy(n_classes)
+    whole = clone(model).set_params(n_estimators=12, random_state=0).fit(X, y)
+    resumed = clone(model).set_params(warm_start=True, random_state=0)
+    for n_estimators in (4, 4, 9, 12):
+        resumed.set_params(n_estimators=n_estimators).fit(X, y)
+    np.testing.assert_allclose(resumed.estimator_weights_, whole.estimator_weights_, rtol=1e-9)
+    np.testing.assert_allclose(resumed.predict(X), whole.predict(X))
+    assert len(resumed.estimators_) == len(whole.estimators_) > 1
+
+
+def test_warm_start_adds_nothing_to_a_finished_model():
+    X, y = datasets.make_ten_points()
+    model = AdaBoostClassifier(DecisionStump("error"), target_error=0, warm_start=True).fit(X, y)
+    assert len(model.fit(X, y).estimators_) == 3
+    assert len(model.set_params(target_error=None).fit(X, y).estimators_) == 50
+
+
+@pytest.mark.parametrize("change", [{"n_estimators": 2}, {"algorithm": "gentle"}, {"estimator": Perceptron()}])
+def test_warm_start_refuses_another_model(moons, change):
+    model = AdaBoostClassifier(n_estimators=5, warm_start=True).fit(*moons)
+    before = model.decision_function(moons[0])
+    with pytest.raises(ValueError, match="warm_start"):
+        model.set_params(**change).fit(*moons)
+    np.testing.assert_array_equal(model.decision_function(moons[0]), before)
+
+
+class StopAt:
+    def __init__(self, index):
+        self.index, self.events = index, []
+
+    def setup(self, estimator, context):
+        self.events.append("setup")
+
+    def on_fit_task_begin(self, estimator, context):
+        self.events.append(f"begin {context.task_name}")
+
+    def on_fit_task_end(self, estimator, context):
+        self.events.append(f"end {context.task_name}")
+        return context.task_name == "round" and context.task_id == self.index
+
+    def teardown(self, estimator, context):
+        self.events.append("teardown")
+
+
+def test_a_callback_sees_each_round_and_can_stop(moons):
+    callback = StopAt(1)
+    model = AdaBoostClassifier().set_callbacks(callback).fit(*moons)
+    assert (model.stop_reason_, len(model.estimators_)) == ("callback", 2)
+    assert callback.events == ["setup", "begin fit", *["begin round", "end round"] * 2, "end fit", "teardown"]
+
+
+def test_scoring_monitor_sees_the_staged_scores(moons):
+    monitor = ScoringMonitor(scoring="accuracy")
+    model = AdaBoostClassifier(n_estimators=6).set_callbacks(monitor).fit(*moons)
+    logged = [row["accuracy"] for row in monitor.get_logs().data if row["task_name"] == "round"]
+    assert logged == list(model.staged_score(*moons))
+
+
+def test_verbose_shows_a_progress_bar(moons, capsys):
+    AdaBoostClassifier(verbose=True).fit(*moons)
+    assert "100%" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_contributions_sum_to_the_score(algorithm, n_classes):
+    X, y = _noisy(n_classes)
+    model = AdaBoostClassifier(algorithm=algorithm).fit(X, y)
+    parts = model.contributions(X)
+    np.testing.assert_allclose(parts.sum(axis=1), model.decision_function(X), atol=1e-12)
+    for feature, column in enumerate(X.T):
+        steps = model.step_function(feature)
+        np.testing.assert_allclose(steps.values[np.searchsorted(steps.thresholds, column)], parts[:, feature], atol=1e-12)
+    margins = model.margins(X, y)
+    assert np.abs(margins).max() <= 1
+    np.testing.assert_array_equal(margins > 0, model.predict(X) == y)
+
+
+def test_margins_are_the_textbooks(moons):
+    X, y = moons
+    model = AdaBoostClassifier().fit(X, y)
+    expected = (2 * y - 1) * model.decision_function(X) / model.estimator_weights_.sum()
+    np.testing.assert_allclose(model.margins(X, y), expected)
+    with pytest.raises(ValueError, match="label 2"):
+        model.margins(X, y + 1)
+
+
+def test_rules_read_as_text():
+    X = pd.DataFrame({"size": [1, 2, 3, 4, 5], "colour": ["red", "blue", "red", "green", "blue"]})
+    assert AdaBoostClassifier().fit(X, list("nnyyy")).rules() == "round 1: if size <= 2.5 then n +1.099 else y +1.099"
+    assert "colour is not in {'red'} then n" in AdaBoostClassifier().fit(X, list("ynynn")).rules()
+
+
+def test_only_stumps_are_explained():
+    X, y = load_iris(return_X_y=True)
+    with pytest.raises(ValueError, match="stumps"):
+        AdaBoostClassifier(DecisionTree(2)).fit(X, y).contributions(X)
+
+
+@pytest.mark.parametrize("learner", [DecisionTree(2), Perceptron(), SmoothSVC(C=0.01)])
+def test_estimators_cast_the_ensembles_votes(learner):
+    X, y = _noisy(3)
+    model = AdaBoostClassifier(learner, n_estimators=6, random_state=0).fit(X, y + 10)
+    members = zip(model.estimators_, model.estimator_weights_, strict=True)
+    votes = sum(alpha * (member.predict(X)[:, None] == model.classes_) for member, alpha in members)
+    np.testing.assert_allclose(model.decision_function(X), votes - votes.mean(axis=1, keepdims=True), atol=1e-12)

@@ -1,0 +1,83 @@
+"""Boosting scikit-learn's own estimators."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from fastboost import AdaBoostClassifier, DecisionTree
+
+
+def test_round_one_equals_the_lone_svc(moons):
+    X, y = moons[0][:301], moons[1][:301]
+    first = AdaBoostClassifier(SVC(), n_estimators=2).fit(X, y).estimators_[0]
+    np.testing.assert_allclose(first.decision_function(X), SVC().fit(X, y).decision_function(X), atol=1e-9)
+
+
+def test_a_learner_without_weights_gets_draws(moons):
+    model = AdaBoostClassifier(KNeighborsClassifier(), n_estimators=5, random_state=0).fit(*moons)
+    assert len(model.estimators_) == 5
+    assert model.score(*moons) > 0.95
+    with pytest.raises(ValueError, match="resample=False"):
+        model.set_params(resample=False).fit(*moons)
+
+
+def test_a_draw_of_one_class_is_drawn_again():
+    X, y = np.arange(6.0)[:, None], [0, 0, 0, 0, 0, 1]
+    for seed in range(10):
+        model = AdaBoostClassifier(LogisticRegression(C=1e3), resample=True, random_state=seed)
+        assert model.fit(X, y).score(X, y) == 1
+
+
+def test_a_plain_tree_runs_on_our_kernels(moons):
+    learner = DecisionTreeClassifier(max_depth=3, min_samples_leaf=5, random_state=1)
+    first = AdaBoostClassifier(learner).fit(*moons).estimators_[0]
+    assert (type(first), first.max_depth, first.min_samples_leaf) == (DecisionTree, 3, 5)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"criterion": "entropy"},
+        {"splitter": "random"},
+        {"max_features": 1},
+        {"max_leaf_nodes": 3},
+        {"min_samples_split": 50},
+        {"min_samples_leaf": 0.1},
+        {"min_weight_fraction_leaf": 0.1},
+        {"min_impurity_decrease": 0.01},
+        {"ccp_alpha": 0.01},
+        {"class_weight": {0: 2, 1: 1}},
+        {"monotonic_cst": np.array([1, 0])},
+    ],
+    ids=str,
+)
+def test_no_setting_of_a_tree_is_ignored(moons, setting):
+    model = AdaBoostClassifier(DecisionTreeClassifier(max_depth=2, **setting), n_estimators=2, random_state=0)
+    assert isinstance(model.fit(*moons).estimators_[0], DecisionTreeClassifier)
+    assert model.feature_importances_.sum() == pytest.approx(1)
+
+
+def test_real_adaboost_takes_any_probabilities(moons):
+    X, y = moons
+    model = AdaBoostClassifier(GaussianNB(), n_estimators=4, algorithm="SAMME.R").fit(X, y)
+    logs = sum(np.log(learner.predict_proba(X) + 0.5 / 400) for learner in model.estimators_)
+    np.testing.assert_allclose(model.decision_function(X), (logs[:, 1] - logs[:, 0]) / 2)
+    with pytest.raises(ValueError, match="predict_proba"):
+        model.set_params(estimator=LinearSVC()).fit(X, y)
+
+
+def test_a_pipeline_sees_the_frame_and_the_labels(moons):
+    X = pd.DataFrame({"side": np.where(moons[0][:, 0] > 0.5, "right", "left"), "height": moons[0][:, 1]})
+    y = np.array(["upper", "lower"])[moons[1]]
+    encode = make_column_transformer((OneHotEncoder(), ["side"]), remainder="passthrough")
+    model = AdaBoostClassifier(make_pipeline(encode, LogisticRegression()), n_estimators=3, random_state=0)
+    assert model.fit(X, y).score(X, y) > 0.8
+    assert set(model.estimators_[0].predict(X)) == {"upper", "lower"}

@@ -1,0 +1,136 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris, make_classification, make_moons
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from fastboost import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    DecisionStump,
+    DecisionTree,
+    Perceptron,
+    RegressionTree,
+    SmoothSVC,
+    datasets,
+    ops,
+)
+
+
+def _expected_failures(estimator):
+    if isinstance(estimator, Perceptron):
+        return {"check_sample_weight_equivalence_on_dense_data": "one double step is not two steps"}
+    return {}
+
+
+@pytest.mark.filterwarnings("ignore:the first weak learner")
+@parametrize_with_checks(
+    [
+        *(cls() for cls in (DecisionStump, DecisionTree, RegressionTree, Perceptron, SmoothSVC)),
+        SmoothSVC(kernel="linear"),
+        AdaBoostRegressor(),
+        *(AdaBoostClassifier(algorithm=name) for name in ("SAMME", "SAMME.R", "gentle", "logit")),
+    ],
+    expected_failed_checks=_expected_failures,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_tree_matches_scikit_learn(rng):
+    X, y = make_classification(2000, 8, n_informative=6, n_classes=4, random_state=0)
+    X, weights = X.astype(np.float32), rng.random(2000)
+    ours, theirs = (cls(max_depth=5, min_samples_leaf=12).fit(X, y, weights) for cls in (DecisionTree, DecisionTreeClassifier))
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
+
+
+def test_a_tree_splits_without_gain_to_solve_xor():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    assert DecisionTree(2).fit(X, y).score(X, y) == 1
+
+
+def test_an_unlimited_tree_learns_hundreds_of_classes(rng):
+    X, y = rng.standard_normal((900, 3)), np.arange(900) % 300
+    assert DecisionTree(None).fit(X, y).score(X, y) == 1
+
+
+def test_perceptron_reports_the_users_units(rng):
+    X = rng.standard_normal((200, 2))
+    X = X[np.abs(X.sum(axis=1)) > 0.2]
+    y, X = X.sum(axis=1) > 0, X * [1e-3, 1e4] + [5, -1e6]
+    model = Perceptron(random_state=0).fit(X, y)
+    np.testing.assert_array_equal(X @ model.coef_[0] + model.intercept_ > 0, y)
+    assert model.n_iter_ < 100
+
+
+@pytest.mark.parametrize("learner", [Perceptron(random_state=0), SmoothSVC(), SmoothSVC(kernel="linear")])
+def test_many_classes_are_one_against_the_rest(learner):
+    X, y = load_iris(return_X_y=True)
+    together = learner.fit(X, y).decision_function(X)
+    apart = [learner.fit(X, y == label).decision_function(X) for label in range(3)]
+    np.testing.assert_allclose(together.T, apart, atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", [(60, 3), (12, 30)])
+def test_linear_kernel_finds_the_minimum_of_the_full_problem(rng, shape):
+    X, y, weights = rng.standard_normal(shape) + 2, np.resize([1, -1], shape[0]), rng.uniform(0.2, 3, shape[0])
+    X[:, 1], X[:, 2] = 2 * X[:, 0], 5
+    theta = ops.solve_ssvm(X @ X.T, y, sample_weight=weights).theta
+    model = SmoothSVC(kernel="linear").fit(X, y, weights)
+    np.testing.assert_allclose(model.coef_[0], (weights * y * theta[:-1]) @ X, atol=1e-6)
+    assert model.intercept_[0] == pytest.approx(theta[-1], abs=1e-5)
+
+
+def _hard_table(rng, kind):
+    X = rng.standard_normal((30, 60) if kind == "wide" else (120, 5))
+    y = X[:, 0] + (kind != "separable") * rng.standard_normal(len(X)) > 0
+    if kind == "unscaled":
+        X = X * [1, 1e-4, 1e3, 1e6, 1e7] + [0, 0, 0, 0, 1.7e9]
+    if kind == "collinear":
+        X[:, 2:] = X[:, :2] @ rng.standard_normal((2, 3))
+    return (np.tile(X[:30], (4, 1)), y) if kind == "duplicates" else (X, y)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("kind", ["unscaled", "collinear", "duplicates", "wide", "separable"])
+@pytest.mark.parametrize(("C", "beta"), [(1e-6, 100), (1, 1e4), (1e6, 5), (1e6, 1e4)])
+def test_both_solvers_agree_on_hard_input(rng, kernel, kind, C, beta):
+    X, y = _hard_table(rng, kind)
+    newton, bfgs = (
+        SmoothSVC(kernel=kernel, C=C, beta=beta, solver=solver).fit(X, y).decision_function(X)
+        for solver in ("newton", "bfgs")
+    )
+    np.testing.assert_allclose(bfgs, newton, rtol=1e-3, atol=1e-3)
+
+
+def test_stopping_short_warns(moons):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        SmoothSVC(max_iter=1).fit(*moons)
+
+
+def test_gaussian_kernel_separates_the_checkerboard():
+    model = SmoothSVC(C=1e4, gamma=30).fit(*datasets.make_checkerboard(1000, random_state=0))
+    assert model.score(*datasets.make_checkerboard(5000, random_state=1)) > 0.95
+
+
+def test_reduced_kernel_is_lean_and_as_accurate_as_svc():
+    X, y = make_moons(25_000, noise=0.3, random_state=0)
+    SmoothSVC().fit(X[:1500], y[:1500])  # compiling allocates too
+    tracemalloc.start()
+    model = SmoothSVC(random_state=0).fit(X[:20_000], y[:20_000])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000 * 1000 * 8
+    rival = SVC().fit(X[:4000], y[:4000])
+    assert model.score(X[20_000:], y[20_000:]) > rival.score(X[20_000:], y[20_000:]) - 0.005
+    kernel = ops.gram(X[:9], model.centers_, kernel="rbf", gamma=1 / (2 * X[:20_000].var()))
+    np.testing.assert_allclose(kernel @ model.dual_coef_[0] + model.intercept_, model.decision_function(X[:9]))
+
+
+def test_a_full_kernel_that_cannot_fit_is_refused():
+    with pytest.raises(MemoryError, match=r"GB.*n_centers"):
+        SmoothSVC(n_centers=None).fit(np.zeros((10**6, 1)), np.arange(10**6) % 2)

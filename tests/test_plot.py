@@ -1,0 +1,177 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot as plt
+from matplotlib.backend_bases import MouseEvent, NavigationToolbar2
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+
+from fastboost import AdaBoostClassifier, AdaBoostRegressor, SmoothSVC, plot, predict_grid
+from fastboost.__main__ import main
+from fastboost.plot.style import class_colors
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+def _pixels(ax):
+    ax.figure.canvas.draw()
+    return np.array(ax.figure.canvas.buffer_rgba())[::-1, :, :3] / 255
+
+
+def _assert_shows(drawn, model, **options):
+    """The image holds the model's classes at the centres of the current view's pixels."""
+    grid = drawn.image.get_array()
+    edges = np.linspace(*drawn.ax.get_xlim(), 2 * grid.shape[1] + 1), np.linspace(*drawn.ax.get_ylim(), 2 * grid.shape[0] + 1)
+    np.testing.assert_array_equal(grid, predict_grid(model, edges[0][1::2], edges[1][1::2], **options))
+
+
+def test_regions_have_the_axes_resolution(moons):
+    model = SmoothSVC().fit(*moons)
+    drawn = plot.decision_regions(model, *moons)
+    _pixels(drawn.ax)
+    np.testing.assert_allclose(drawn.image.get_array().shape[::-1], drawn.ax.bbox.size, atol=0.5)
+    _assert_shows(drawn, model)
+    boundary = drawn.boundary.get_xydata()
+    assert np.abs(model.decision_function(boundary[~np.isnan(boundary[:, 0])])).max() < 0.06
+
+
+@pytest.mark.parametrize("tool", ["zoom", "pan"])
+def test_mouse_events_compute_the_regions_again(moons, tool):
+    model = SmoothSVC().fit(*moons)
+    drawn = plot.decision_regions(model, *moons)
+    canvas, before = drawn.ax.figure.canvas, (_pixels(drawn.ax), drawn.ax.get_xlim())
+    toolbar = NavigationToolbar2(canvas)
+    getattr(toolbar, tool)()
+    for name, place in [("button_press", (250, 180)), ("motion_notify", (400, 300)), ("button_release", (400, 300))]:
+        buttons = {"buttons": [1]} if name == "motion_notify" else {}
+        canvas.callbacks.process(f"{name}_event", MouseEvent(f"{name}_event", canvas, *place, 1, **buttons))
+    assert drawn.ax.get_xlim() != before[1]
+    assert (_pixels(drawn.ax) != before[0]).any()
+    _assert_shows(drawn, model)
+
+
+@pytest.mark.parametrize("view", [{}, {"xlim": (3, -2)}, {"xscale": "symlog"}, {"xlim": (0.5, 0.5 + 1e-9)}])
+def test_the_screen_shows_each_class_where_it_is_predicted(moons, rng, view):
+    model = AdaBoostClassifier().fit(*moons)
+    ax = plot.decision_regions(model, *moons, max_points=0, legend=False).ax
+    ax.set(**view)
+    pixels = _pixels(ax)
+    places = (ax.bbox.min + rng.uniform(0.02, 0.98, (500, 2)) * ax.bbox.size).astype(int)
+    is_warm = pixels[places[:, 1], places[:, 0], 0] > pixels[places[:, 1], places[:, 0], 2]
+    assert np.mean(is_warm == model.predict(ax.transData.inverted().transform(places + 0.5))) > 0.98
+
+
+def test_padding_is_relative(moons):
+    X, y = moons[0] * 0.001, moons[1]
+    drawn = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y, resolution=(60, 40))
+    assert np.ptp(drawn.ax.get_xlim()) == pytest.approx(1.1 * np.ptp(X[:, 0]))
+    assert drawn.image.get_array().shape == (40, 60)
+
+
+def test_more_features_are_a_slice_at_the_medians():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    model, features = AdaBoostClassifier().fit(X, y), ("petal width (cm)", "sepal width (cm)")
+    drawn = plot.decision_regions(model, X, y, features=features)
+    assert "medians" in drawn.ax.get_title("right")
+    assert (drawn.ax.get_xlabel(), drawn.ax.get_ylabel()) == features
+    _assert_shows(drawn, model, features=features, at=X.median())
+
+
+def test_names_and_labels_are_shown_as_typed(moons):
+    X, y = pd.DataFrame(moons[0], columns=["$ cost_$", "_other"]), np.array(["$ cost_$", "_other"])[moons[1]]
+    named = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y, resolution=50)
+    plain = plot.decision_regions(AdaBoostClassifier().fit(*moons), *moons, resolution=50)
+    np.testing.assert_array_equal(named.image.get_array(), plain.image.get_array())
+    with plt.rc_context({"svg.fonttype": "none"}):
+        named.ax.figure.savefig(svg := io.StringIO(), format="svg")
+    assert svg.getvalue().count(">$ cost_$<") == svg.getvalue().count(">_other<") == 2
+
+
+def test_colours_agree_for_26_classes(rng):
+    X, y = rng.random((260, 2)), np.arange(260) % 26
+    drawn, colors = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y), class_colors(26)
+    assert len(np.unique(colors, axis=0)) == 26
+    np.testing.assert_allclose([points.get_facecolor()[0, :3] for points in drawn.points], colors)
+    np.testing.assert_allclose([handle.get_color() for handle in drawn.legend.legend_handles], colors)
+    np.testing.assert_allclose(1 - drawn.image.to_rgba(np.arange(26))[:, :3], 0.38 * (1 - colors))
+
+
+def test_an_earlier_round_with_points_sized_by_weight(moons):
+    X, y = moons
+    drawn = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y, n_rounds=2, size_by_weight=True)
+    earlier = AdaBoostClassifier(n_estimators=2).fit(X, y)
+    _assert_shows(drawn, earlier)
+    ratios = drawn.points[0].get_sizes() / list(earlier.staged_sample_weights(X, y))[-1][y == 0]
+    np.testing.assert_allclose(ratios, ratios[0])
+
+
+def test_a_million_points_are_sampled_without_losing_a_rare_class(moons, rng):
+    X, y = rng.standard_normal((10**6, 2)), np.arange(10**6) < 30
+    drawn = plot.decision_regions(LogisticRegression().fit(*moons), X, y.astype(int))
+    counts = [len(points.get_offsets()) for points in drawn.points]
+    assert counts[1] == 30
+    assert drawn.legend.get_title().get_text() == f"{sum(counts):,} of 1,000,000 points"
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("response", ["decision", "proba"])
+def test_surfaces_have_the_same_boundary_as_regions(n_classes, response):
+    X, y = load_iris(return_X_y=True)
+    X, y = X[:, :2], y.clip(max=n_classes - 1)
+    model = SmoothSVC().fit(X, y) if response == "decision" else AdaBoostClassifier().fit(X, y)
+    surface, regions = (plot.decision_regions(model, X, y, response=r, resolution=80) for r in (response, "class"))
+    assert len(np.unique(_pixels(surface.ax))) > len(np.unique(regions.image.get_array()))
+    np.testing.assert_array_equal(surface.boundary.get_xydata(), regions.boundary.get_xydata())
+
+
+def test_a_regressor_over_a_categorical_axis(rng):
+    X = pd.DataFrame({"kind": rng.choice(["p", "q", "r"], 90), "u": rng.random(90)})
+    y = (X["kind"] == "q") * 1.0
+    drawn = plot.decision_regions(AdaBoostRegressor(random_state=0).fit(X, y), X, y, resolution=3)
+    assert drawn.image.get_array().tolist() == [[0, 1, 0]] * 3
+    assert [label.get_text() for label in drawn.ax.get_xticklabels()] == ["p", "q", "r"]
+
+
+def test_error_curve(moons):
+    X, y = moons
+    model = AdaBoostClassifier().fit(X[:200], y[:200])
+    lines = plot.error_curve(model, X[:200], y[:200], X[200:], y[200:])
+    np.testing.assert_allclose(lines["bound"].get_ydata(), np.cumprod(model.normalizers_))
+    assert lines["test"].get_ydata()[-1] == pytest.approx(1 - model.score(X[200:], y[200:]))
+    assert set(plot.error_curve(model.set_params(algorithm="logit").fit(X, y), X, y)) == {"training"}
+
+
+def test_margin_distribution_crosses_zero_at_the_error(moons):
+    model = AdaBoostClassifier().fit(*moons)
+    margins, shares = plot.margin_distribution(model, *moons, n_rounds=[5, 50])[1].get_data()
+    assert shares[np.searchsorted(margins, 0) - 1] == pytest.approx(1 - model.score(*moons))
+
+
+def test_step_functions_add_up_to_the_score(moons):
+    model, point = AdaBoostClassifier().fit(*moons), [0.4, 0.2]
+    lines = plot.step_functions(model)
+    heights = [lines[j][0].get_ydata()[np.searchsorted(lines[j][0].get_xdata(), point[j]) - 1] for j in (0, 1)]
+    assert sum(heights) == pytest.approx(model.decision_function([point])[0])
+
+
+@pytest.mark.parametrize("learner", [[], *(["--learner", name, "--rounds", "9"] for name in ("gaussian-svm", "perceptron", "stump", "tree"))])
+def test_main_job_writes_one_picture(tmp_path, monkeypatch, capsys, learner):
+    monkeypatch.chdir(tmp_path)
+    main(learner)
+    assert [path.name for path in tmp_path.iterdir()] == ["spirals.png"]
+    assert plt.imread("spirals.png").std() > 0.1
+    assert f"after round {9 if learner else 200}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("arguments", [["--rounds", "0"], ["--rounds", "1", "--output", "absent/a.png"], ["--seed", "-1"]])
+def test_main_job_explains_bad_options(tmp_path, monkeypatch, capsys, arguments):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit):
+        main(arguments)
+    assert "error: " in capsys.readouterr().err

@@ -1,0 +1,87 @@
+"""Imports and the disk cache, in fresh processes on a copy of the package."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fastboost
+
+PACKAGE = Path(fastboost.__file__).parent
+COUNT_COMPILES = """
+from numba.core import event
+with event.install_recorder("numba:compile") as recorder:
+    {}
+print(len(recorder.buffer))
+"""
+GAUSSIAN = "from fastboost import ops; print(ops.gram([[0.0]], [[1.0]], kernel='rbf')[0, 0].round(4))"
+
+
+@pytest.fixture
+def install(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "fastboost", ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path
+
+
+def _start(code, folder, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, "-c", COUNT_COMPILES.format(code)]
+    return subprocess.Popen(command, cwd=folder, env=inherited | variables, stdout=subprocess.PIPE, text=True)
+
+
+def _finish(process):
+    *printed, compiles = process.communicate(timeout=600)[0].split()
+    assert process.returncode == 0
+    return printed, int(compiles)
+
+
+def _run(code, folder, **variables):
+    return _finish(_start(code, folder, **variables))
+
+
+def test_the_backend_loads_no_heavy_library(install):
+    code = "import sys, fastboost.ops; print(*{'sklearn', 'matplotlib', 'fastboost.reference'} & set(sys.modules))"
+    assert _run(code, install) == ([], 0)
+
+
+def test_no_import_compiles(install):
+    assert _run("exec('from fastboost import *')", install) == ([], 0)
+
+
+def test_a_missing_matplotlib_is_explained(install):
+    code = "import sys; sys.modules['matplotlib'] = None; import fastboost.plot"
+    failure = subprocess.run([sys.executable, "-c", code], cwd=install, capture_output=True, text=True)
+    assert "plots need Matplotlib" in failure.stderr
+
+
+def test_several_processes_fill_a_cold_cache_and_the_next_compiles_nothing(install):
+    code = (
+        "import numpy as np, fastboost as fb; X = np.arange(8).reshape(4, 2).astype('{}'); "
+        "print(*fb.AdaBoostClassifier().fit(X, [0, 1, 1, 0]).predict(X))"
+    )
+    dtypes = ("f8", "f4", "i8")
+    for printed, _ in map(_finish, [_start(code.format(dtype), install) for dtype in dtypes]):
+        assert printed == list("0110")
+    assert [_run(code.format(dtype), install) for dtype in dtypes] == [(list("0110"), 0)] * 3
+    cached = " ".join(path.name for path in install.rglob("*.nbi"))
+    assert "search_bins" in cached
+    assert not any(unused in cached for unused in ("ssvm", "gram", "categories", "search_rows", "grid"))
+
+
+def test_an_upgrade_is_not_served_from_the_old_cache(install):
+    assert _run(GAUSSIAN, install)[0] == ["0.3679"]
+    callee = install / "fastboost" / "ops" / "_runtime" / "vector.py"
+    callee.write_text(callee.read_text().replace("if vanishes else result", "if vanishes else 2 * result"))
+    assert _run(GAUSSIAN, install)[0] == ["0.7358"]
+
+
+def test_a_read_only_install_compiles_in_memory(install):
+    # Permissions do not stop root, but a file in each cache folder's place does.
+    for folder in [path.parent for path in install.rglob("__init__.py")]:
+        (folder / "__pycache__").touch()
+    blocked = str(install / "fastboost" / "__pycache__")
+    assert _run(GAUSSIAN, install, HOME=blocked, XDG_CACHE_HOME=blocked)[0] == ["0.3679"]
+    assert not list(install.rglob("*.nbi"))
