@@ -193,7 +193,7 @@ class _KernelTrainer(_SVMTrainer):
 
     def train(self, weights: Array, round_index: int) -> Planes:
         weights = weights * self.task.total_weight
-        return self._solve(self._gram, np.sqrt(weights[self._center_rows]), weights)
+        return self._solve(self._gram, np.sqrt(weights[self._center_rows] * (len(weights) / len(self._center_rows))), weights)
 
     def classify(self, planes: Planes) -> Array:
         scores = tall_product(self._gram, planes.coef.T) + planes.intercept

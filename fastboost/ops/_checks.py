@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ._runtime import Array, read_only
+from ._runtime import Array, kernel, read_only, wide_vectors
+
+_FLOAT = np.dtype(np.float64)
+_REALS, _INTEGERS = (float, int, Real), (int, Integral)  # the plain types are quicker to check
 
 
 def as_numbers(value: Any, name: str, ndim: int) -> Array:
@@ -30,7 +33,10 @@ def as_numbers(value: Any, name: str, ndim: int) -> Array:
 
 def as_floats(value: Any, name: str, ndim: int) -> Array:
     """A read-only, C-ordered float64 array, whose values the caller has yet to check."""
-    return read_only(np.ascontiguousarray(as_numbers(value, name, ndim), dtype=np.float64))
+    is_ready = type(value) is np.ndarray and value.dtype == _FLOAT and value.ndim == ndim
+    if not (is_ready and value.flags.c_contiguous and value.flags.aligned):
+        value = np.ascontiguousarray(as_numbers(value, name, ndim), dtype=np.float64)
+    return read_only(value)
 
 
 def as_finite(value: Any, name: str, ndim: int) -> Array:
@@ -40,8 +46,17 @@ def as_finite(value: Any, name: str, ndim: int) -> Array:
 
 
 def check_finite(array: Array, name: str) -> None:
-    if not np.isfinite(array).all():
+    if not _is_finite(read_only(array.ravel("K")) if array.flags.writeable else array.ravel("K")):
         raise ValueError(f"{name} contains NaN or infinity")
+
+
+@kernel()
+def _is_finite(values: Array) -> bool:
+    wide_vectors()
+    finite = True
+    for i in range(len(values)):
+        finite &= abs(values[i]) < math.inf
+    return finite
 
 
 def check_length(array: Array, name: str, length: int) -> None:
@@ -78,7 +93,7 @@ def as_signs(value: Any, name: str, length: int) -> Array:
 def as_real(
     value: Any, name: str, *, above: float = -math.inf, at_least: float = -math.inf
 ) -> float:
-    if not isinstance(value, float | Real) or not math.isfinite(value):
+    if not isinstance(value, _REALS) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, got {value!r}")
     if float(value) <= above or float(value) < at_least:
         limit = f"above {above}" if above > at_least else f"at least {at_least}"
@@ -87,7 +102,7 @@ def as_real(
 
 
 def as_count(value: Any, name: str, least: int = 0) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
+    if not isinstance(value, _INTEGERS) or not least <= int(value) < 2**63:
         raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}")
     return int(value)
 
@@ -116,7 +131,7 @@ class TooLargeError(MemoryError, ValueError):
 
 def check_fits(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse an allocation that the system would grant and then kill the process for using."""
-    if not hasattr(os, "sysconf"):  # Windows refuses such allocations itself
+    if n_bytes < 1e8 or not hasattr(os, "sysconf"):  # Windows refuses such allocations itself
         return
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if n_bytes > 0.9 * memory:

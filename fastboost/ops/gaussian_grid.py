@@ -12,7 +12,7 @@ import numpy as np
 
 from ._runtime import Array, read_only
 from .gram_matrix import Centers, KernelFunction
-from .margins import add_choice_votes, choose_classes
+from .margins import add_margin_votes
 
 _BLOCK_CELLS = 2**16
 
@@ -55,7 +55,7 @@ class GaussianGrid:
         scores = np.zeros((len(ys), self._width, n_planes))
         for learners, rows, margins in self._blocks(ys):
             pixels = scores[rows].reshape(-1, n_planes)
-            add_choice_votes(choose_classes(margins, n_planes), alphas[learners], pixels)
+            add_margin_votes(margins, alphas[learners], pixels)
         return scores
 
     def _blocks(self, ys: Array) -> Iterator[tuple[slice, slice, Array]]:

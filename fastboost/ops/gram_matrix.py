@@ -57,7 +57,9 @@ def gram(
         checks.check_output(out, "out", shape)
         if np.may_share_memory(out, rows) or np.may_share_memory(out, centers):
             raise ValueError("out must not overlap X or Y")
-    if out.size:
+    if kernel == "linear" and rows is not centers:  # nothing to fuse, so BLAS does best alone
+        np.matmul(rows, centers.T, out=out)
+    elif out.size:
         Centers(centers, function).fill(rows, np.asarray(out), symmetric=rows is centers)
     return out
 
@@ -79,7 +81,9 @@ class Centers:
         if self._is_direct:
             self._transposed = points.T.copy()
         else:
-            self._origin = points[:: 1 + len(points) // 64].mean(0) if function.name == "rbf" else 0
+            self._origin = np.zeros(points.shape[1])
+            if function.name == "rbf":
+                _find_origin(self.points, self._origin)
             self._prepared = self._prepare(self.points)
 
     def cost(self, n_rows: int) -> float:
@@ -98,8 +102,11 @@ class Centers:
             if mirror:
                 _mirror(out, start, stop)
 
-        with serial_blas(0.0 if self._is_direct else self.cost(n_rows)):
-            run_tasks(fill_band, -(-n_rows // height), self.cost(n_rows))
+        if height >= n_rows and self.cost(n_rows) < 1e5:
+            fill_band(0)
+        else:
+            with serial_blas(0.0 if self._is_direct else self.cost(n_rows)):
+                run_tasks(fill_band, -(-n_rows // height), self.cost(n_rows))
         if symmetric and self.function.name == "rbf":
             out.flat[:: n_rows + 1] = 1.0
 
@@ -127,6 +134,15 @@ class Centers:
         points = _Points(X, np.empty(X.shape), np.empty(len(X)))
         _center(points, self._origin, (2 * self.function.gamma) ** 0.5)
         return points
+
+
+@kernel()
+def _find_origin(points: Array, origin: Array) -> None:
+    """The mean of a sample, which is near enough."""
+    rows = range(0, len(points), 1 + len(points) // 32)
+    for row in rows:
+        for column in range(len(origin)):
+            origin[column] += points[row, column] * (1 / len(rows))
 
 
 @kernel("reassoc")
@@ -165,8 +181,8 @@ def _gaussian_from_products(
 ) -> None:
     wide_vectors()
     norms, largest = centers.half_norms[start:stop], 0.0
-    for norm in norms:
-        largest = max(largest, norm)
+    for i in range(len(norms)):
+        largest = largest if norms[i] <= largest else norms[i] if norms[i] == norms[i] else np.inf
     for row in range(len(out)):
         line, norm = out[row, start:stop], rows.half_norms[row]
         for i in range(0 if norm + largest < _SAFE_NORMS else len(line)):

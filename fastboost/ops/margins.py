@@ -22,7 +22,7 @@ def add_votes(
     alphas = read_only(alphas)
 
     def vote(rows: slice, margins: Array) -> None:
-        add_choice_votes(choose_classes(margins, coef.shape[1]), alphas, scores[rows])
+        add_margin_votes(margins, alphas, scores[rows])
 
     for_each_block(X, coef, intercept, centers, vote)
 
@@ -42,24 +42,23 @@ def for_each_block(
     n_planes, n_inputs = intercept.size, coef.shape[2]
     if not n_planes:
         return
-    height = max(128, _BLOCK_CELLS // (n_planes + n_inputs))
+    height = max(128, _BLOCK_CELLS // (n_planes + n_inputs) // 128 * 128)
     coef, intercept = read_only(coef.reshape(n_planes, n_inputs)), read_only(intercept.ravel())
 
     def run(first: int, stop: int) -> None:
+        transposed = np.zeros((n_inputs + 3, min(height, len(X)) * (centers is None)))
         for start in range(first * height, stop * height, height):
             rows = slice(start, start + height)
             block = np.ascontiguousarray(X[rows], dtype=np.float64)
-            margins = np.empty((n_planes, len(block)))
+            margins = np.empty((n_planes + 1, len(block)))
             if centers is None:
-                _linear_margins(
-                    read_only(block), coef, intercept, np.empty((n_inputs, 128)), margins
-                )
+                _linear_margins(read_only(block), coef, intercept, transposed, margins)
             else:
                 values = np.empty((len(block), n_inputs))
                 centers.fill_rows(block, values)
-                np.matmul(coef, values.T, out=margins)
-                margins += intercept[:, None]
-            use(rows, margins)
+                np.matmul(coef, values.T, out=margins[:-1])
+                margins[:-1] += intercept[:, None]
+            use(rows, margins[:-1])
 
     cost = len(X) * n_inputs * (n_planes / 16 + 1) + (centers.cost(len(X)) if centers else 0)
     with serial_blas(cost if centers else 0):
@@ -68,28 +67,44 @@ def for_each_block(
 
 @kernel()
 def _linear_margins(X: Array, coef: Array, intercept: Array, block: Array, margins: Array) -> None:
-    """Adds the features strictly in order, unlike BLAS, so that a grid can repeat the rounding."""
+    """Adds the features strictly in order, unlike BLAS, so that a grid can repeat the rounding.
+
+    A pass takes two planes and four features. `block` and `margins` have spare rows for padding.
+    """
     wide_vectors()
-    n_features = X.shape[1]
-    whole = n_features // 4 * 4
-    for start in range(0, len(X), block.shape[1]):
-        rows = X[start : start + block.shape[1]]
-        for feature in range(n_features):
-            for row in range(len(rows)):
-                block[feature, row] = rows[row, feature]
-        for plane in range(len(coef)):
-            line, w, bias = margins[plane, start:], coef[plane], intercept[plane]
-            for row in range(len(rows)):
-                line[row] = bias
-            for j in range(0, whole, 4):
-                a, b, c, d = w[j], w[j + 1], w[j + 2], w[j + 3]
-                for row in range(len(rows)):
-                    total = fma(b, block[j + 1, row], fma(a, block[j, row], line[row]))
-                    line[row] = fma(d, block[j + 3, row], fma(c, block[j + 2, row], total))
-            for j in range(whole, n_features):
-                a = w[j]
-                for row in range(len(rows)):
-                    line[row] = fma(a, block[j, row], line[row])
+    n_rows, last = len(X), X.shape[1] - 1
+    for feature in range(last + 1):
+        for row in range(n_rows):
+            block[feature, row] = X[row, feature]
+    for one in range(0, len(coef), 2):
+        two = min(one + 1, len(coef) - 1)
+        ones, twos, v, w = margins[one], margins[one + 1], coef[one], coef[two]
+        for j in range(0, last + 1, 4):
+            k, m, n = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            a, b, c, d, e, f, g, h = v[j], v[k], v[m], v[n], w[j], w[k], w[m], w[n]
+            one_bias, two_bias, four = intercept[one], intercept[two], block[j:]
+            for row in range(n_rows):
+                p, q, r, s = four[0, row], four[1, row], four[2, row], four[3, row]
+                first, second = (ones[row], twos[row]) if j else (one_bias, two_bias)
+                ones[row] = fma(d, s, fma(c, r, fma(b, q, fma(a, p, first))))
+                twos[row] = fma(h, s, fma(g, r, fma(f, q, fma(e, p, second))))
+
+
+def add_margin_votes(margins: Array, alphas: Array, scores: Array) -> None:
+    """Add the votes of learners with these margins to `scores[row, column]`."""
+    if scores.shape[1] == 1:
+        _add_sign_votes(margins, alphas, scores.ravel())
+    else:
+        add_choice_votes(choose_classes(margins, scores.shape[1]), alphas, scores)
+
+
+@kernel()
+def _add_sign_votes(margins: Array, alphas: Array, scores: Array) -> None:
+    wide_vectors()
+    for learner in range(len(alphas)):
+        line, alpha = margins[learner], alphas[learner]
+        for row in range(len(scores)):
+            scores[row] += alpha if line[row] > 0 else -alpha
 
 
 def choose_classes(margins: Array, n_planes: int) -> Array:

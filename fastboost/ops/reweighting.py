@@ -10,7 +10,7 @@ import numpy as np
 
 from ._runtime import Array, inline, kernel, wide_vectors
 
-_FEW_CELLS = 12  # up to here, one vector pass per cell beats one scattered pass
+_FEW_LEAVES = 16  # up to here, a vector pass per pair of leaves beats one scattered pass
 _BLOCK = 2048
 
 
@@ -29,7 +29,7 @@ def tally_leaves(
     for leaf in range(first, stop):
         for label in range(classes):
             totals[leaf, label] = 0.0
-    if (stop - first) * classes > _FEW_CELLS:
+    if classes > 2 or stop - first > _FEW_LEAVES:
         for row in range(len(weights)):
             if leaves[row] >= first:
                 totals[leaves[row], labels[row]] += weights[row]
@@ -37,15 +37,21 @@ def tally_leaves(
     for start in range(0, len(weights), _BLOCK):
         block = slice(start, start + _BLOCK)
         block_leaves, block_labels, block_weights = leaves[block], labels[block], weights[block]
-        for leaf in range(first, stop):
-            for label in range(classes):
-                this_leaf, this_label = leaves.dtype.type(leaf), labels.dtype.type(label)
-                total = 0.0
-                for row in range(len(block_weights)):
-                    weight = block_weights[row]
-                    inside = (block_leaves[row] == this_leaf) & (block_labels[row] == this_label)
-                    total += weight if inside else 0.0
-                totals[leaf, label] += total
+        for leaf in range(first, stop, 2):
+            one, other = leaves.dtype.type(leaf), leaves.dtype.type(leaf + 1)
+            a = b = c = d = 0.0
+            for row in range(len(block_weights)):
+                weight, place, second = block_weights[row], block_leaves[row], block_labels[row] != 0
+                first_weight, second_weight = (0.0 if second else weight), (weight if second else 0.0)
+                a += first_weight if place == one else 0.0
+                b += second_weight if place == one else 0.0
+                c += first_weight if place == other else 0.0
+                d += second_weight if place == other else 0.0
+            totals[leaf, 0] += a
+            totals[leaf, 1] += b
+            if leaf + 1 < stop:
+                totals[leaf + 1, 0] += c
+                totals[leaf + 1, 1] += d
 
 
 @kernel()

@@ -2,12 +2,13 @@
 
 from .jit import Array, bind, inline, kernel, read_only
 from .pool import get_num_threads, run_ranges, run_tasks, serial_blas, set_num_threads, task_count
-from .vector import add_pair, exp, fma, log1p, prefetch, wide_vectors
+from .vector import add_pair, copy_eight, exp, fma, log1p, prefetch, wide_vectors
 
 __all__ = [
     "Array",
     "add_pair",
     "bind",
+    "copy_eight",
     "exp",
     "fma",
     "get_num_threads",

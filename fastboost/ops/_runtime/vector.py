@@ -110,7 +110,7 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         address = builder.bitcast(
-            _address(context, builder, signature, arguments), cgutils.voidptr_t
+            _address(context, builder, signature.args, arguments), cgutils.voidptr_t
         )
         builder.call(function, [address, word(0), word(3), word(1)])
         return context.get_dummy_value()
@@ -127,7 +127,7 @@ def add_pair(typing_context: Any, array: Any, index: Any, first: Any, second: An
         pair = ir.Constant(pair_type, ir.Undefined)
         for lane in range(2):
             pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
-        address = _address(context, builder, signature, arguments)
+        address = _address(context, builder, signature.args, arguments)
         address = builder.bitcast(address, pair_type.as_pointer())
         builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
         return context.get_dummy_value()
@@ -135,6 +135,26 @@ def add_pair(typing_context: Any, array: Any, index: Any, first: Any, second: An
     return types.void(array, types.intp, types.float64, types.float64), generate
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+@intrinsic
+def copy_eight(
+    typing_context: Any, array: Any, index: Any, source: Any, source_index: Any, offset: Any
+) -> Any:
+    """`array[index:][:8] = source[source_index:][:8] + offset`, for 32-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        eight = ir.VectorType(ir.IntType(32), 8)
+        target = _address(context, builder, signature.args, arguments)
+        origin = _address(context, builder, signature.args[2:], arguments[2:])
+        offsets = builder.insert_element(eight(ir.Undefined), arguments[4], ir.IntType(32)(0))
+        offsets = builder.shuffle_vector(offsets, offsets, eight([0] * 8))
+        values = builder.load(builder.bitcast(origin, eight.as_pointer()), align=4)
+        builder.store(builder.add(values, offsets), builder.bitcast(target, eight.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, source, types.intp, types.uint32), generate
+
+
+def _address(context: Any, builder: Any, argument_types: Any, arguments: Any) -> Any:
+    """Of `array[index]`, which are the first two arguments."""
+    array = context.make_array(argument_types[0])(context, builder, arguments[0])
     return builder.gep(array.data, [arguments[1]])

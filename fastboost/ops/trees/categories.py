@@ -190,7 +190,5 @@ def move_categories(columns: Columns, values: Array, growth: Growth, scan: Categ
                     continue
                 if not goes_left(scan.sets, parent, code, split.missing_left == 1):
                     growth.node_of_row[row] = child + 1
-                    work[child].size -= 1
-                    work[child + 1].size += 1
                 elif first == 1:
                     break  # the root decides for the whole category

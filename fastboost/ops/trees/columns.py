@@ -221,7 +221,7 @@ def _finish_sorting(chunk: _Chunk, order: Array, first_column: int) -> int:
 def _cut_bins(features: Array, order: Array) -> None:
     """Mark where bins begin.
 
-    About sqrt(n) bins balance the bins to scan against the rows to visit inside them. They
+    About 2 sqrt(n) bins balance the bins to scan against the rows to visit inside them. They
     narrow towards both ends, where one row changes the gain most.
     """
     for column in range(len(features)):
@@ -230,7 +230,7 @@ def _cut_bins(features: Array, order: Array) -> None:
         n, n_values = len(entries), 0
         for i in range(n):
             n_values += entries[i] >= NEW_VALUE
-        wanted = min(math.sqrt(n) + 2, 4096)
+        wanted = min(2 * math.sqrt(n) + 2, 4096)
         one_per_value = feature.categorical or n_values <= wanted
         common, missing = feature.common - feature.start, feature.missing - feature.start
         feature.common_bin, n_bins, start = -1, 0, 0

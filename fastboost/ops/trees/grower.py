@@ -8,7 +8,7 @@ import numpy as np
 
 from .._runtime import Array, bind, run_tasks, task_count
 from ..reweighting import index_type
-from . import categories, histograms, partition, search
+from . import bounds, categories, histograms, partition, sweep
 from .columns import sort_columns
 from .gain import CANDIDATE, SWEEP, Search
 from .growth import (
@@ -89,14 +89,16 @@ class TreeGrower:
         )
         self._histograms = histograms.Histograms(
             sums=np.zeros((self._count_histograms(), table.n_bins, channels)),
-            picked=np.empty(n_rows + 1, np.uint32),
+            picked=np.empty(n_rows + 8, np.uint32),
+            flags=np.zeros(histograms.FLAG_BLOCK, np.uint8),
             amounts=np.zeros((n_nodes, n_classes)),
-            kept=np.zeros(channels),
+            kept=np.zeros(channels * 64),
             rounding=np.zeros(channels),
         )
-        self._means = np.zeros(n_nodes)
+        means = np.zeros(n_nodes)
+        self._leaf_values = means.reshape(-1, 1) if self._regression else growth.totals
         self._sum_level = (
-            bind(sum_targets, growth, targets, self._means)
+            bind(sum_targets, growth, targets, means)
             if self._regression
             else bind(sum_classes, growth)
         )
@@ -155,21 +157,25 @@ class TreeGrower:
         if n_nodes > len(self._histograms.sums):
             tasks, cost = self._row_tasks, 4.0 * table.n_entries
         else:
-            cost = 2.0 * self._histograms.sums[0].size * (n_nodes + 1) / 2
+            cost = self._scan_cost * (n_nodes + 1) / 2
             tasks = self._bin_tasks
             if not again:
                 if depth:
                     self._plan_children()
                 cost += 0.6 * table.n_entries * self._pick_rows() / table.n_rows
                 tasks = self._fill_and_search_tasks
-        run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost)
+        if len(tasks) == 1:
+            for step in tasks[0]:
+                step()
+        else:
+            run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost)
         if self._category_scan:
             self._search_categories()
 
     def _copy_tree(self, n_nodes: int) -> Tree:
         nodes = np.empty(n_nodes, NODE)
         values = np.empty((n_nodes, 1 if self._regression else self._growth.n_classes))
-        copy_tree(self._growth, self._means, nodes, values)
+        copy_tree(self._growth.nodes, self._leaf_values, nodes, values)
         if not self._category_scan:
             return Tree(nodes, values, _NO_SETS)
         return Tree(nodes, values, self._category_scan.sets[:n_nodes][nodes["category_set"] >= 0])
@@ -178,14 +184,15 @@ class TreeGrower:
         """How many nodes get histograms. Past that, sweeping all rows is quicker or leaner."""
         table, growth = self._table, self._growth
         cells = table.n_bins * growth.totals.shape[1]
-        quicker = 4 * table.n_entries // (cells + 8 * table.n_bins)
+        quicker = 8 * table.n_entries // (cells + 4 * table.n_bins)
         lean = max(table.n_entries // 8, 2**20) // cells
         return max(1, min(quicker, lean, len(growth.nodes) // 2))
 
     def _plan_tasks(self) -> None:
         """Give each task a run of panels, and bind the kernels that search them."""
         table, growth, sums = self._table, self._growth, self._histograms.sums
-        n_tasks = task_count(table.n_entries / 2 + 2 * sums[0].size, len(table.panels))
+        self._scan_cost = 2.0 * sums[0].size
+        n_tasks = task_count(table.n_entries / 2 + self._scan_cost, len(table.panels))
         has_categories = bool(table.n_categories.any())
         self._found = np.zeros((n_tasks + has_categories, len(growth.nodes)), CANDIDATE)
         most_bins = table.columns.features["n_bins"].max()
@@ -197,13 +204,9 @@ class TreeGrower:
                 len(table.panels) * task // n_tasks : len(table.panels) * (task + 1) // n_tasks
             ]
             state = self._new_search(task, panels[0].first_feature, panels[-1].stop_feature)
-            scan = search.BinScan(
-                np.zeros((sums.shape[2], most_bins + 1)),
-                *np.zeros((4, most_bins + 1)),
-                reach=np.zeros(table.n_features),
-            )
+            scan = bounds.new_bin_scan(most_bins, sums.shape[2])
             fills = [bind(histograms.fill_histograms, growth, self._histograms, p) for p in panels]
-            search_bins = bind(search.search_bins, table.columns, growth, sums, state, scan)
+            search_bins = bind(bounds.search_bins, table.columns, growth, sums, state, scan)
             self._searches.append(state)
             self._bin_tasks.append([search_bins])
             self._fill_and_search_tasks.append([*fills, search_bins])
@@ -249,11 +252,11 @@ class TreeGrower:
         return [
             [
                 bind(
-                    search.search_rows,
+                    sweep.search_rows,
                     self._table.columns,
                     self._growth,
                     state,
-                    search.RowScan(np.zeros(shape[0], np.uint32), np.zeros(shape), np.zeros(shape)),
+                    sweep.RowScan(np.zeros(shape[0], np.uint32), np.zeros(shape), np.zeros(shape)),
                 )
             ]
             for state in self._searches

@@ -36,10 +36,12 @@ WORK = np.dtype(
         ("rounding", np.float64),  # bounds the error in the node's histogram
         ("low", np.float64),  # the range of the regression targets
         ("high", np.float64),
-        ("size", np.int64),  # rows, with or without weight
+        ("size", np.int64),  # its rows in a sample
         ("cut", np.int64),  # the first position that goes right
         ("parent", np.int32),
+        ("moved_by", np.int32),  # the feature whose walk may move the node's rows, or -1
         ("default", np.int32),  # where rows go unless `partition` moves them
+        ("missing_right", np.bool_),
         ("open", np.bool_),  # still to be searched
         ("split", np.bool_),
         ("subtracted", np.bool_),  # the histogram is the parent's less the sibling's
@@ -47,7 +49,14 @@ WORK = np.dtype(
     align=True,
 )
 
-LEVEL = np.dtype([("first", np.int64), ("stop", np.int64), ("n_picked", np.int64)])
+LEVEL = np.dtype(
+    [
+        ("first", np.int64),
+        ("stop", np.int64),
+        ("n_planned", np.int64),  # the nodes, and then the rows, in the plan for its histograms
+        ("n_picked", np.int64),
+    ]
+)
 
 
 class Growth(NamedTuple):
@@ -186,28 +195,27 @@ def open_level(growth: Growth) -> int:
 
 
 @inline()
-def make_leaf(growth: Growth, node: int, parent: int, size: int) -> None:
+def make_leaf(growth: Growth, node: int, parent: int) -> None:
     leaf, state = growth.nodes[node], growth.work[node]
     leaf.threshold, leaf.gain, leaf.feature, leaf.child = math.inf, 0.0, 0, 0
     leaf.category_set, leaf.missing_left = -1, 1
-    state.parent, state.size, state.default = parent, size, node
+    state.parent, state.default, state.moved_by = parent, node, -1
     state.open = state.split = False
 
 
 @kernel()
 def plant_root(growth: Growth) -> None:
     growth.level[0].first, growth.level[0].stop = 0, 1
-    make_leaf(growth, 0, 0, len(growth.weights))
+    make_leaf(growth, 0, 0)
 
 
 @kernel()
-def copy_tree(growth: Growth, means: Array, nodes: Array, values: Array) -> None:
+def copy_tree(grown: Array, sums: Array, nodes: Array, values: Array) -> None:
     """Copy out the nodes, and each leaf's class weights or mean. Inner nodes get zeros."""
     for node in range(len(nodes)):
-        nodes[node] = growth.nodes[node]
+        nodes[node] = grown[node]
         for column in range(values.shape[1]):
-            value = means[node] if len(growth.shares) else growth.totals[node, column]
-            values[node, column] = 0.0 if nodes[node].child else value
+            values[node, column] = 0.0 if nodes[node].child else sums[node, column]
 
 
 def majorities(totals: Array) -> Array:

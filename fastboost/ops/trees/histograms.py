@@ -11,18 +11,24 @@ histogram carries a bound on its rounding, and is summed afresh before that coul
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, add_pair, inline, kernel, prefetch, run_tasks, task_count
+from .._runtime import Array, add_pair, copy_eight, inline, kernel, prefetch, run_tasks, task_count, wide_vectors
 from .columns import ROW, Columns
 from .growth import TIE, Growth, weight_of
 
 _ROUNDING = 2.0**-52
-_CACHE_BINS = 2**12  # a panel's histograms should stay near the first-level cache
+_CACHE_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 _LEAST_ROW_ENTRIES = 12  # narrower panels would spend their time on the rows' weights
 _LOOKAHEAD = 16
+
+FLAG_BLOCK = 4096
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_SET_BITS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint32).ravel()  # those first
+_BIT_COUNTS = _BITS.sum(axis=1).astype(np.int8)
 
 
 class Panel(NamedTuple):
@@ -37,8 +43,9 @@ class Panel(NamedTuple):
 class Histograms(NamedTuple):
     sums: Array  # [node, bin, channel]
     picked: Array  # the rows to read
+    flags: Array  # room for a block of rows
     amounts: Array  # [node, class]: what multiple of such a row's weight to add
-    kept: Array  # [channel]: what multiple of the last root to start from
+    kept: Array  # [channel]: what multiple of the last root to start from; repeated, to vectorise
     rounding: Array  # [class]: bounds the error of the root
 
 
@@ -51,12 +58,12 @@ def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
     n_panels = threads * max(1, round(wanted / threads))
     work = entries + 8 * n_bins
     # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
-    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 16_000 + entries / 2**30)
+    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 30_000 + entries / 2**30)
     panel_of = (np.cumsum(fullness) - fullness / 2).astype(np.int64)
     edges = np.flatnonzero(np.diff(panel_of, prepend=-1, append=-1)).tolist()
     first_bins = np.append(features["first_bin"], n_bins.sum())[edges].tolist()
     panels = []
-    for i, (first, stop) in enumerate(zip(edges, edges[1:], strict=False)):
+    for i, (first, stop) in enumerate(pairwise(edges)):
         bins = np.empty(entries[first:stop].sum(), np.uint16)
         ragged = len(bins) < n_rows * (stop - first) or features["common"][first:stop].max() >= 0
         row_start = np.zeros(n_rows + 1 if ragged else 0, np.uint32)
@@ -90,11 +97,22 @@ def _fill_panel(columns: Columns, panel: Panel) -> None:
                     panel.bins[row * width + column - panel.first_feature] = index - panel.first_bin
 
 
+@inline()
+def _sample_sizes(growth: Growth) -> None:
+    """Sizes only steer which rows are read, so a sample of the rows is enough."""
+    n_nodes, n_rows = growth.level[0].stop, len(growth.node_of_row)
+    for node in range(n_nodes):
+        growth.work[node].size = 0
+    for row in range(0, n_rows, 1 + n_rows // (32 * n_nodes) | 1):
+        growth.work[growth.node_of_row[row]].size += 1
+
+
 @kernel()
 def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
     """Plan the root from the last tree, given the factors by [leaf, class] in `amounts`."""
     nodes, totals, amounts = growth.nodes, growth.totals, histograms.amounts
     n_nodes, rounding = growth.level[0].stop, 0.0
+    _sample_sizes(growth)
     for label in range(growth.n_classes):
         commonest, lead, total = 0.0, 0, 0.0
         for node in range(n_nodes):
@@ -119,7 +137,9 @@ def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
             )
     if growth.min_leaf > 1:
         histograms.kept[growth.n_classes] = 1.0
-    growth.work[0].rounding = rounding
+    for i in range(totals.shape[1], len(histograms.kept)):
+        histograms.kept[i] = histograms.kept[i - totals.shape[1]]
+    growth.work[0].rounding, growth.level[0].n_planned = rounding, n_nodes
     if not carried:
         _forget_root(growth, histograms)
 
@@ -128,13 +148,15 @@ def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
 def plan_fresh_root(growth: Growth, histograms: Histograms) -> None:
     for label in range(growth.n_classes):
         histograms.amounts[0, label] = 1.0
+    growth.level[0].n_planned = 1
     _forget_root(growth, histograms)
 
 
 @inline()
 def _forget_root(growth: Growth, histograms: Histograms) -> None:
-    for channel in range(len(histograms.kept)):
-        histograms.kept[channel] = 0.0
+    for i in range(len(histograms.kept)):
+        histograms.kept[i] = 0.0
+    for channel in range(len(histograms.rounding)):
         histograms.rounding[channel] = _ROUNDING * growth.totals[0, channel]
     growth.work[0].rounding = _ROUNDING * weight_of(growth, growth.totals, 0)
 
@@ -143,6 +165,7 @@ def _forget_root(growth: Growth, histograms: Histograms) -> None:
 def plan_children(growth: Growth, histograms: Histograms) -> None:
     """Read the smaller of each pair of siblings, and subtract for the other where that is safe."""
     work, first = growth.work, growth.level[0].first
+    _sample_sizes(growth)
     for left in range(first, growth.level[0].stop, 2):
         small = left + (work[left + 1].size < work[left].size)
         large, parent = work[2 * left + 1 - small], work[work[left].parent]
@@ -158,6 +181,7 @@ def plan_children(growth: Growth, histograms: Histograms) -> None:
                 state.rounding = _ROUNDING * state.weight
             for label in range(growth.n_classes):
                 histograms.amounts[node, label] = is_read
+    growth.level[0].n_planned = growth.level[0].stop
     for node in range(first):
         for label in range(growth.n_classes):
             histograms.amounts[node, label] = 0.0
@@ -165,37 +189,56 @@ def plan_children(growth: Growth, histograms: Histograms) -> None:
 
 @kernel()
 def pick_rows(growth: Growth, histograms: Histograms) -> int:
-    """List the rows that the plan reads, and count them."""
-    node_of_row, labels, weights = growth.node_of_row, growth.labels, growth.weights
-    amounts, picked, count = histograms.amounts, histograms.picked, np.uint64(0)
-    for row in range(len(weights)):
-        picked[count] = row
-        amount = amounts[node_of_row[row], labels[row] if len(labels) else np.uint8(0)]
-        count += np.uint64((amount != 0) & (weights[row] > 0))
+    """List the rows that the plan reads, and count them. Flags become rows eight at a time."""
+    wide_vectors()
+    amounts, picked, flags = histograms.amounts, histograms.picked, histograms.flags
+    n_labels, count = growth.n_classes if len(growth.labels) else 1, 0
+    n_cells, cell_bits = growth.level[0].n_planned * n_labels, 0
+    for cell in range(min(n_cells, 32)):
+        cell_bits |= (amounts[cell // n_labels, cell % n_labels] != 0) << cell
+    for start in range(0, len(growth.weights), len(flags)):
+        block = slice(start, start + len(flags))
+        weights, nodes = growth.weights[block], growth.node_of_row[block]
+        labels = growth.labels[block] if len(growth.labels) else growth.labels
+        if n_cells <= 32:  # a lookup in the bits of one number vectorises
+            for row in range(len(weights)):
+                cell = np.uint32(nodes[row] * n_labels + (labels[row] if n_labels > 1 else 0)) & 31
+                flags[row] = np.uint32(cell_bits) >> cell & (weights[row] > 0)
+        else:
+            for row in range(len(weights)):
+                amount = amounts[nodes[row], labels[row] if n_labels > 1 else np.uint8(0)]
+                flags[row] = (amount != 0) & (weights[row] > 0)
+        for row in range(len(weights), min(len(weights) + 7, len(flags))):
+            flags[row] = 0
+        words = flags.view(np.uint64)
+        for word in range((len(weights) + 7) // 8):
+            byte = words[word] * np.uint64(0x0102040810204080) >> np.uint64(56)
+            copy_eight(picked, count, _SET_BITS, 8 * byte, start + 8 * word)
+            count += _BIT_COUNTS[byte]
     growth.level[0].n_picked = count
-    return int(count)
+    return count
 
 
 @kernel()
 def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> None:
     """Carry out the plan for one panel of the newest nodes."""
+    wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
-    sums, kept = histograms.sums[:, panel.first_bin : panel.stop_bin], histograms.kept
-    n_bins, channels = sums.shape[1:]
+    n_nodes, n_bins, channels = histograms.sums.shape
+    sums, kept = histograms.sums.reshape(n_nodes, n_bins * channels), histograms.kept
+    cells = slice(panel.first_bin * channels, panel.stop_bin * channels)
     for node in range(first, stop):
-        for index in range(n_bins):
-            for channel in range(channels):
-                sums[node, index, channel] = (
-                    0.0 if first else sums[0, index, channel] * kept[channel]
-                )
+        is_read = not (node and growth.work[node].subtracted)
+        for start in range(cells.start, cells.stop * is_read, len(kept)):
+            line = sums[node, start : min(start + len(kept), cells.stop)]
+            for i in range(len(line)):
+                line[i] = 0.0 if node else line[i] * kept[i]
     _add_picked_rows(growth, histograms, panel)
     for node in range(max(first, 1), stop):
-        if growth.work[node].subtracted:
-            parent, sibling = growth.work[node].parent, first + ((node - first) ^ 1)
-            for index in range(n_bins):
-                for channel in range(channels):
-                    rest = sums[parent, index, channel] - sums[sibling, index, channel]
-                    sums[node, index, channel] = rest
+        line, parent = sums[node, cells], sums[growth.work[node].parent, cells]
+        sibling = sums[first + ((node - first) ^ 1), cells]
+        for i in range(len(line) * growth.work[node].subtracted):
+            line[i] = parent[i] - sibling[i]
 
 
 @inline()
@@ -208,7 +251,9 @@ def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> No
     counting = growth.min_leaf > 1 and not (at_root and histograms.kept[-1])
     for i in range(len(picked)):
         row, later = picked[i], picked[min(i + _LOOKAHEAD, len(picked) - 1)]
-        prefetch(panel.bins, panel.row_start[later] if ragged else later * width)
+        later_start = panel.row_start[later] if ragged else later * width
+        prefetch(panel.bins, later_start)
+        prefetch(panel.bins, later_start + min(width, 32))
         prefetch(growth.weights, later)
         start = panel.row_start[row] if ragged else row * width
         bins = panel.bins[start : panel.row_start[row + 1] if ragged else start + width]

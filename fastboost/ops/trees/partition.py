@@ -99,10 +99,12 @@ def make_children(columns: Columns, growth: Growth, spans: Array) -> int:
     for node in range(first, stop):
         if work[node].split:
             nodes[node].child = n_nodes
-            goes_right = _choose_default(columns, growth, node, spans)
-            work[node].default = n_nodes + goes_right
-            make_leaf(growth, n_nodes + goes_right, node, work[node].size)
-            make_leaf(growth, n_nodes + 1 - goes_right, node, 0)
+            make_leaf(growth, n_nodes, node)
+            make_leaf(growth, n_nodes + 1, node)
+            work[node].default = n_nodes + _choose_default(columns, growth, node, spans)
+            default = work[work[node].default]
+            default.moved_by, default.cut = nodes[node].feature, work[node].cut
+            default.missing_right = not nodes[node].missing_left
             n_nodes += 2
     _send_to_defaults(growth)
     for node in range(first, stop):
@@ -110,6 +112,8 @@ def make_children(columns: Columns, growth: Growth, spans: Array) -> int:
         if spans[column, 0] < spans[column, 1]:
             _move_rows(columns, growth, column, spans[column, 0], spans[column, 1])
         spans[column, 0] = spans[column, 1] = 0
+    for node in range(stop, n_nodes):
+        work[node].moved_by = -1
     level.first, level.stop = stop, n_nodes
     return n_nodes - stop
 
@@ -148,26 +152,17 @@ def _send_to_defaults(growth: Growth) -> None:
 @inline()
 def _move_rows(columns: Columns, growth: Growth, column: int, start: int, stop: int) -> None:
     node_of_row, work, feature = growth.node_of_row, growth.work, columns.features[column]
-    entries, first_child = columns.order[start:stop], growth.level[0].stop
-    if first_child == 1 and stop <= feature.missing:  # a root's whole span moves
-        default = work[0].default
+    entries, common, missing = columns.order[start:stop], feature.common, feature.missing
+    if growth.level[0].stop == 1 and stop <= missing:  # a root's whole span moves
+        sibling = 3 - work[0].default
         for i in range(len(entries)):
-            node_of_row[entries[i] & ROW] = 3 - default
-        work[3 - default].size += len(entries)
-        work[default].size -= len(entries)
+            node_of_row[entries[i] & ROW] = sibling
         return
     for i in range(len(entries)):
         row, position = entries[i] & ROW, start + i
-        node = node_of_row[row]
-        parent = np.uint32(work[node].parent)
-        split = growth.nodes[parent]
-        if node >= first_child and split.feature == column and position != feature.common:
-            right = (
-                position >= work[parent].cut
-                if position < feature.missing
-                else not split.missing_left
-            )
-            child = np.uint32(split.child + right)
-            node_of_row[row] = child
-            work[node].size -= 1
-            work[child].size += 1
+        node = np.int64(node_of_row[row])
+        state = work[node_of_row[row]]
+        right = position >= state.cut if position < missing else state.missing_right
+        moves = (state.moved_by == column) & (position != common)
+        # Left children have odd numbers. Arithmetic avoids a branch that cannot be predicted.
+        node_of_row[row] = node + moves * (right - 1 + (node & 1))

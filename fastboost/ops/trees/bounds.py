@@ -1,0 +1,244 @@
+"""The exact search for thresholds, with histograms to rule most of them out.
+
+A histogram gives the gain at the edge of every bin. Inside a bin, each class's left-hand sum lies
+between its values at the two edges, which bounds the gain there. The best edge is a floor under
+the winner, so only bins whose bound reaches it are shortlisted. A quick pass over a shortlisted
+bin's rows then rules out most of those, and the rest are swept.
+
+Bins of several features are laid end to end, so that the vector loops are long. A *lane* is one
+feature's stretch, with missing values on the right or, in a second lane, on the left.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime import Array, inline, kernel, prefetch, wide_vectors
+from .columns import NEW_VALUE, ROW, Columns
+from .gain import NO_GAIN, Search, begin_sweep, gini_gain, has_enough_rows, has_two_sides
+from .gain import offer_gain
+from .growth import TIE, Growth, weight_of
+from .sweep import sweep_rows
+
+_EDGES_IN_CACHE = 768
+
+_LANE = np.dtype(
+    [
+        ("missing", np.float64),  # shares of the node's weight
+        ("common", np.float64),
+        ("gain", np.float64),  # in the shortlist, a copy of the lane stands for one bin
+        ("bound", np.float64),
+        ("left_share", np.float64),
+        ("bin", np.int64),
+        ("feature", np.int32),
+        ("missing_left", np.int32),
+    ]
+)
+
+
+class BinScan(NamedTuple):
+    lanes: Array  # of _LANE
+    left: Array  # [channel, edge]: the sums to the left of each edge
+    shares: Array  # [edge]: the share of the node's weight to its left
+    gains: Array  # [edge]: at the next edge
+    bounds: Array  # [edge]: between it and the next
+    shortlist: Array  # of _LANE
+    shortlist_left: Array  # [entry, channel]: the sums to the left of the bin
+
+
+def new_bin_scan(most_bins: int, channels: int) -> BinScan:
+    size = _EDGES_IN_CACHE + 2 * (most_bins + 1)
+    return BinScan(
+        np.empty(size // 2, _LANE),
+        np.empty((channels, size)),
+        *np.empty((3, size)),
+        shortlist=np.empty(2 * size, _LANE),
+        shortlist_left=np.empty((2 * size, channels)),
+    )
+
+
+@kernel()
+def search_bins(columns: Columns, growth: Growth, sums: Array, search: Search, scan: BinScan) -> None:
+    wide_vectors()
+    for node in range(growth.level[0].first, growth.level[0].stop):
+        state = growth.work[node]
+        search.found[node].highest = NO_GAIN
+        column, n_listed = search.first_feature, 0
+        while state.open and column < search.stop_feature:
+            n_lanes = n_edges = 0
+            while column < search.stop_feature and n_edges < _EDGES_IN_CACHE:
+                feature = columns.features[column]
+                is_searched = feature.n_bins > 1 and not feature.categorical
+                for missing_left in range(is_searched * (1 + (feature.missing < feature.stop))):
+                    lane = scan.lanes[n_lanes]
+                    lane.feature, lane.missing_left, lane.bin = column, missing_left, feature.first_bin
+                    _add_up_lane(columns, growth, sums, scan, node, n_lanes, n_edges)
+                    n_lanes, n_edges = n_lanes + 1, n_edges + feature.n_bins + 1
+                column += 1
+            floor = _weigh_edges(growth, scan, node, n_edges) - TIE
+            if floor > state.floor:
+                state.floor = floor  # other threads race here, but any such floor is valid
+            n_listed = _shortlist(columns, scan, n_lanes, n_listed, state.floor)
+            if column == search.stop_feature or n_listed > len(scan.gains):
+                _offer_shortlist(columns, growth, search, scan, node, n_listed)
+                n_listed = 0
+
+
+@inline()
+def _add_up_lane(
+    columns: Columns, growth: Growth, sums: Array, scan: BinScan, node: int, index: int, edge: int
+) -> None:
+    lane = scan.lanes[index]
+    feature, scale = columns.features[lane.feature], 1 / growth.work[node].weight
+    bins, left = sums[node, lane.bin : lane.bin + feature.n_bins], scan.left[:, edge:]
+    last, channels = feature.n_bins - 1, bins.shape[1]
+    lane.missing = weight_of(growth, bins, last) * scale if feature.missing < feature.stop else 0.0
+    lane.common = 0.0
+    for one in range(0, channels, 2):  # two running sums hide each other's latency
+        two = min(one + 1, channels - 1)
+        ones, twos = scan.left[one, edge:], scan.left[two, edge:]
+        a = ones[0] = bins[last, one] * lane.missing_left
+        b = twos[0] = bins[last, two] * lane.missing_left
+        for i in range(len(bins)):
+            a, b = a + bins[i, np.uint64(one)], b + bins[i, np.uint64(two)]
+            ones[i + 1], twos[i + 1] = a, b
+    for channel in range(channels if feature.common_bin >= 0 else 0):
+        rest = growth.totals[node, channel] - (left[channel, last + 1] - left[channel, 0])
+        lane.common += rest * scale if channel < growth.n_classes else 0.0
+        beyond = scan.left[channel, edge + feature.common_bin + 1 :]
+        for i in range(feature.n_bins - feature.common_bin):
+            beyond[i] += rest
+
+
+@inline("contract", "reassoc", "nnan", "nsz")
+def _weigh_edges(growth: Growth, scan: BinScan, node: int, n_edges: int) -> float:
+    """Fill the shares, gains and bounds, and return the highest gain."""
+    totals, scale = growth.totals[node], 1 / growth.work[node].weight
+    shares, gains, bounds = scan.shares, scan.gains, scan.bounds
+    first, second = scan.left[0], scan.left[1]
+    for i in range(n_edges):
+        shares[i], gains[i], bounds[i] = (first[i] + second[i]) * scale, 0.0, 0.0
+    for label in range(2, growth.n_classes):
+        left = scan.left[label]
+        for i in range(n_edges):
+            shares[i] += left[i] * scale
+    if growth.by_error:
+        _weigh_errors(growth, scan, node, n_edges)
+    else:
+        mirrored = growth.n_classes == 2  # the two classes' terms are equal
+        for label in range(int(mirrored), growth.n_classes):
+            left, prior, copies = scan.left[label], totals[label] * scale, 1.0 + mirrored
+            for i in range(n_edges - 1):
+                start = left[i] * scale - shares[i] * prior
+                stop = left[i + 1] * scale - shares[i + 1] * prior
+                rise = (left[i + 1] - left[i]) * scale * (1 - prior)
+                farthest = max(start + rise, rise - stop)
+                gains[i] += copies * stop * stop
+                bounds[i] += copies * farthest * farthest
+        for i in range(n_edges - 1):
+            start = min(max(shares[i], TIE / 2), 1 - TIE / 2)
+            stop = min(max(shares[i + 1], TIE / 2), 1 - TIE / 2)
+            gains[i] = gini_gain(gains[i], stop)
+            # No split gains more than twice the weight of either side.
+            bounds[i] = min(gini_gain(bounds[i], min(start, 1 - stop)), 2 * min(stop, 1 - start))
+    counts, highest = scan.left[-1], NO_GAIN
+    for i in range(n_edges - 1):
+        gain, count = gains[i], counts[i + 1]
+        is_large = (growth.min_leaf == 1) | has_enough_rows(growth, count, totals[-1])
+        gains[i] = gain = gain if has_two_sides(shares[i + 1]) & is_large else NO_GAIN
+        bounds[i] = max(bounds[i] * (1 + 1e-9) + TIE / 4, gain)
+        highest = max(highest, gain)
+    return highest
+
+
+@inline("nnan", "nsz")
+def _weigh_errors(growth: Growth, scan: BinScan, node: int, n_edges: int) -> None:
+    most_left, most_right, most = scan.gains, scan.bounds, 0.0
+    for label in range(growth.n_classes):
+        left, total = scan.left[label], growth.totals[node, label]
+        most = max(most, total)
+        for i in range(n_edges):
+            most_left[i] = max(most_left[i], left[i])
+            most_right[i] = max(most_right[i], total - left[i])
+    scale = 1 / growth.work[node].weight
+    for i in range(n_edges - 1):
+        lead = most_left[i + 1] - most
+        scan.gains[i], scan.bounds[i] = (lead + most_right[i + 1]) * scale, (lead + most_right[i]) * scale
+
+
+@inline()
+def _shortlist(columns: Columns, scan: BinScan, n_lanes: int, n_listed: int, floor: float) -> int:
+    edge = 0
+    for index in range(n_lanes):
+        lane = scan.lanes[index]
+        n_bins, bounds = columns.features[lane.feature].n_bins, scan.bounds[edge:]
+        for i in range(n_bins - lane.missing_left):
+            if bounds[i] >= floor and (columns.bin_mixed[lane.bin + i] or scan.gains[edge + i] >= floor):
+                scan.shortlist[n_listed] = lane
+                entry = scan.shortlist[n_listed]
+                entry.bin, entry.gain, entry.bound = lane.bin + i, scan.gains[edge + i], bounds[i]
+                entry.left_share = scan.shares[edge + i + 1]
+                for channel in range(len(scan.left)):
+                    scan.shortlist_left[n_listed, channel] = scan.left[channel, edge + i]
+                n_listed += 1
+        edge += n_bins + 1
+    return n_listed
+
+
+@inline()
+def _offer_shortlist(
+    columns: Columns, growth: Growth, search: Search, scan: BinScan, node: int, n_listed: int
+) -> None:
+    for index in range(n_listed):
+        entry, bar = scan.shortlist[index], max(growth.work[node].floor, search.found[node].highest)
+        if entry.bound < bar:
+            continue
+        start, stop = columns.bin_start[entry.bin], columns.bin_stop[entry.bin]
+        prefetch(columns.order, columns.bin_start[scan.shortlist[min(index + 1, n_listed - 1)].bin])
+        begin_sweep(search.sweeps[node], entry.feature, entry.missing_left > 0, entry.missing, entry.common)
+        if columns.bin_mixed[entry.bin]:
+            left = scan.shortlist_left[index]
+            for channel in range(len(left)):
+                search.left[node, channel] = left[channel]
+            if _may_reach(growth, node, columns.order[start:stop], left, bar - TIE / 4):
+                sweep_rows(columns, growth, search, start, stop, node)
+        offer_gain(growth, search, node, entry.gain, entry.left_share, stop - 1, stop)
+
+
+@inline("contract", "nnan", "nsz")
+def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: float) -> bool:
+    """Whether a threshold among these rows might gain `bar`. It uses up `left`.
+
+    Unlike a sweep it neither branches nor divides, and its work per row is the same for any
+    number of classes.
+    """
+    totals, scale = growth.totals[node], 1 / growth.work[node].weight
+    if growth.by_error and growth.n_classes > 2:
+        return True
+    share = squares = overlap = purity = 0.0
+    for label in range(growth.n_classes):
+        part, prior = left[label] * scale, totals[label] * scale
+        share, squares = share + part, squares + part * part
+        overlap, purity = overlap + part * prior, purity + prior * prior
+    second, prior, excess = left[1] * scale, totals[1] * scale, -1.0
+    for i in range(len(entries)):
+        if growth.by_error:
+            lead = abs(2 * second - share) + abs(2 * (prior - second) - 1 + share) - abs(2 * prior - 1)
+            surplus = lead / 2 - bar
+        elif growth.n_classes == 2:
+            surplus = 2 * (second - share * prior) ** 2 - bar * share * (1 - share)
+        else:
+            spread = squares - 2 * share * overlap + share * share * purity + 1e-13 * share * share
+            surplus = spread - bar * share * (1 - share)
+        excess = max(excess, surplus if i and entries[i] >= NEW_VALUE else -1.0)
+        row = entries[i] & ROW
+        weight = growth.weights[row] * (scale * ((node == 0) | (growth.node_of_row[row] == node)))
+        share += weight
+        if growth.n_classes == 2:
+            second += weight * (growth.shares[row] if len(growth.shares) else growth.labels[row])
+        else:
+            label = growth.labels[row]
+            squares += weight * (2 * left[label] * scale + weight)
+            overlap += weight * totals[label] * scale
+            left[label] += weight * growth.work[node].weight
+    return excess >= 0

@@ -1,0 +1,150 @@
+"""Sending a block of rows through trees, without branches.
+
+Three levels of a tree are evaluated whole, as seven comparisons and selects in one vector pass.
+A small tree takes a few such passes. A large one, or a block of very few rows, is walked instead,
+all rows one level at a time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime import Array, inline
+from .categories import goes_left
+
+_SMALL_TREE = 400  # nodes
+_FEW_ROWS = 8
+
+
+class Trees(NamedTuple):
+    nodes: Array
+    roots: Array
+    category_sets: Array
+    slots: Array  # [node]: where its feature is in the block
+    features: Array  # [slot]
+    votes: Array
+    columns: Array
+
+
+class Room(NamedTuple):
+    block: Array  # [slot, row]; its last seven lines are spare
+    has_missing: Array  # [slot]
+    places: Array  # [row]: its current node, as a float so that it shares vectors with the values
+
+
+def new_room(n_slots: int, height: int) -> Room:
+    memory = np.zeros((n_slots + 8) * height + 8)
+    # A vector that straddles two cache lines takes twice as long to load.
+    skip = 0 if height < 64 else -memory.ctypes.data // 8 % 8
+    lines = memory[skip : skip + len(memory) - 8].reshape(-1, height)
+    return Room(lines[1:], np.zeros(n_slots, bool), lines[0])
+
+
+@inline()
+def vote_block(trees: Trees, room: Room, queue: Array | None, scores: Array) -> None:
+    """Add every tree's votes. `queue` is room for a tree's nodes, or None if all are stumps."""
+    n_rows, places = len(scores), room.places
+    single_column = scores.reshape(scores.size)
+    for tree in range(len(trees.columns)):
+        root, size = trees.roots[tree], trees.roots[tree + 1] - trees.roots[tree]
+        votes, is_added = trees.votes[root:], False
+        if size <= 3:
+            x, threshold = _operand(trees, room, root, 0, n_rows)
+            is_added, left = scores.shape[1] == 1, trees.nodes[root].child
+            a, b = (votes[left, 0], votes[size - 1, 0]) if is_added else (float(left), size - 1.0)
+            out = single_column if is_added else places
+            for row in range(n_rows):
+                out[row] = (out[row] if is_added else 0.0) + (a if x[row] <= threshold else b)
+        elif queue is not None:
+            if size > _SMALL_TREE or n_rows < _FEW_ROWS:
+                _walk(trees, room, root, n_rows)
+            else:
+                is_added = _select(trees, room, queue, root, scores)
+        column = np.uint64(trees.columns[tree])
+        for row in range(0 if is_added else n_rows):
+            leaf = np.uint32(places[row])
+            if votes.shape[1] == 1:
+                scores[row, column] += votes[leaf, 0]
+            else:
+                for offset in range(votes.shape[1]):
+                    scores[row, column + np.uint64(offset)] += votes[leaf, offset]
+
+
+@inline()
+def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tuple[Array, float]:
+    """Values and a threshold such that `value <= threshold` is exactly the node's rule."""
+    split, slot = trees.nodes[node], trees.slots[node]
+    values, recoded = room.block[slot], room.block[len(room.has_missing) + spare]
+    if split.category_set >= 0:
+        for row in range(n_rows):
+            left = goes_left(trees.category_sets, split.category_set, values[row], split.missing_left == 1)
+            recoded[row] = 0.0 if left else 1.0
+        return recoded, 0.0
+    if split.missing_left and room.has_missing[slot]:
+        for row in range(n_rows):
+            recoded[row] = values[row] if values[row] == values[row] else -math.inf
+        return recoded, split.threshold
+    return values, split.threshold
+
+
+@inline()
+def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) -> bool:
+    """Find each row's leaf. Returns True if instead the votes could be added directly."""
+    nodes, n_rows, places = trees.nodes[root:], len(scores), room.places
+    heap, tops = queue[:16], queue[16:]  # three levels in heap order; the nodes that start a pass
+    tops[0], n_done, n_tops = 0, 0, 1
+    while n_done < n_tops:
+        top = heap[1] = tops[n_done]
+        n_done += 1
+        for i in range(1, 8):  # a leaf stands in for its own children
+            child = nodes[heap[i]].child
+            heap[2 * i], heap[2 * i + 1] = (child, child + 1) if child else (heap[i], heap[i])
+        for i in range(8, 16):
+            tops[n_tops] = heap[i]
+            n_tops += nodes[heap[i]].child != 0
+        adds = n_tops == 1 and scores.shape[1] == 1
+        x1, t1 = _operand(trees, room, root + heap[1], 0, n_rows)
+        x2, t2 = _operand(trees, room, root + heap[2], 1, n_rows)
+        x3, t3 = _operand(trees, room, root + heap[3], 2, n_rows)
+        x4, t4 = _operand(trees, room, root + heap[4], 3, n_rows)
+        x5, t5 = _operand(trees, room, root + heap[5], 4, n_rows)
+        x6, t6 = _operand(trees, room, root + heap[6], 5, n_rows)
+        x7, t7 = _operand(trees, room, root + heap[7], 6, n_rows)
+        a, b = _exits(trees, root, heap, 8, adds)
+        c, d = _exits(trees, root, heap, 10, adds)
+        e, f = _exits(trees, root, heap, 12, adds)
+        g, h = _exits(trees, root, heap, 14, adds)
+        out, here = scores.reshape(scores.size) if adds else places, float(top)
+        for row in range(n_rows):
+            ab, cd = a if x4[row] <= t4 else b, c if x5[row] <= t5 else d
+            ef, gh = e if x6[row] <= t6 else f, g if x7[row] <= t7 else h
+            left, right = ab if x2[row] <= t2 else cd, ef if x3[row] <= t3 else gh
+            found, before = left if x1[row] <= t1 else right, out[row]
+            out[row] = before + found if adds else found if (before == here) | (top == 0) else before
+    return adds
+
+
+@inline()
+def _exits(trees: Trees, root: int, heap: Array, i: int, as_votes: bool) -> tuple[float, float]:
+    if as_votes:
+        return trees.votes[root + heap[i], 0], trees.votes[root + heap[i + 1], 0]
+    return float(heap[i]), float(heap[i + 1])
+
+
+@inline()
+def _walk(trees: Trees, room: Room, root: int, n_rows: int) -> None:
+    nodes, slots, places = trees.nodes[root:], trees.slots[root:], room.places
+    for row in range(n_rows):
+        places[row] = 0.0
+    moving = True
+    while moving:
+        moving = False
+        for row in range(n_rows):
+            place = np.uint32(places[row])
+            split, value = nodes[place], room.block[slots[place], row]
+            left = value <= split.threshold
+            if (split.category_set >= 0) | (value != value):
+                left = goes_left(trees.category_sets, split.category_set, value, split.missing_left == 1)
+            places[row] = max(np.int32(place), split.child + 1 - left)  # in a leaf, all goes left
+            moving |= split.child != 0
