@@ -123,7 +123,7 @@ def test_a_grid_that_cannot_fit_is_refused(moons):
         {"at": [1, 2]},
         {"at": [0, 0, "text"]},
         {"response": "value"},
-        {"out": np.empty((2, 2), np.uint8)},
+        {"out": np.zeros((2, 2), np.uint8)},
     ],
     ids=str,
 )

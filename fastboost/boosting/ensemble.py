@@ -176,7 +176,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
         reason = self.stop_reason_ if is_settled else boost(rule, policy, indices, monitors, rounds)
 
         history = history_so_far()
-        del rule  # the prepared table is the largest thing in memory
+        del rule.trainer  # the prepared table is the largest thing in memory
         if early_stopping:
             history = history.first(early_stopping.best_length)
         self.validation_losses_ = np.array(early_stopping.losses if early_stopping else [])

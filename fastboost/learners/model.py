@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
@@ -87,7 +86,7 @@ class Model(BaseEstimator):
             values.shape[1] != self.n_features_in_ or hasattr(self, "feature_names_in_")
         ):
             validate_data(self, values, reset=False, skip_check_array=True)
-        return values.tocsr() if sparse.issparse(values) else values
+        return values
 
     def _read_training(
         self, X: Any, y: Any, sample_weight: Any, class_weight: Any = None, reset: bool = True

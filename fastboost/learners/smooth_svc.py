@@ -9,18 +9,17 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..ops import _checks as checks
 from ..ops import margins
-from ..ops._runtime import Array, read_only, run_tasks, serial_blas
+from ..ops._runtime import Array, read_only, serial_blas
 from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
 from ..ops.ssvm_loss import Problem
-from ..ops.ssvm_solvers import SOLVERS, Solution, check_solver_fits, minimize
+from ..ops.ssvm_solvers import SOLVERS, check_solver_fits, minimize
 from ..ops.standardize import moments, standardize
 from ..ops.tall import tall_gram, tall_product
+from .centers import choose_centers
 from .margin_committee import Planes
 from .margin_learner import MarginLearner, MarginTrainer
 from .protocol import Task
 from .tables import Table
-
-_AUTO_CENTERS = 500
 
 
 class SmoothSVC(MarginLearner):
@@ -43,8 +42,9 @@ class SmoothSVC(MarginLearner):
         The higher, the closer p is to the hinge.
     solver : "newton" or "bfgs"
     n_centers : "auto", int or None
-        How many rows serve as kernel centres. None takes every row. "auto" takes every row of a
-        small table and a stratified sample of a large one. The linear kernel needs no centres.
+        How many rows serve as kernel centres. None takes every row. "auto" takes every row up to
+        1,000, and beyond that a stratified sample of 160 to 1,000, as the kernel needs.
+        The linear kernel needs no centres.
     tol : float
         Stop when a Newton step promises to lower the objective by less than this share.
     max_iter : int
@@ -109,21 +109,13 @@ class SmoothSVC(MarginLearner):
             checks.as_count(self.max_iter, "max_iter", 1),
         )
         X = table.values
-        n_centers = self._count_centers(*X.shape)
         if self.kernel == "linear":
             return _LinearTrainer(X, task, settings)
-        check_solver_fits(len(X), n_centers, "set a smaller n_centers")
         degree, coef0 = checks.as_count(self.degree, "degree"), checks.as_real(self.coef0, "coef0")
         function = KernelFunction(self.kernel, self._choose_gamma(X, task.weights), degree, coef0)
-        return _KernelTrainer(X, task, settings, function, n_centers)
-
-    def _count_centers(self, n_rows: int, n_features: int) -> int:
-        if self.n_centers is None:
-            return n_rows
-        if isinstance(self.n_centers, str):
-            checks.check_choice(self.n_centers, "n_centers", ["auto"])
-            return n_rows if n_rows <= 2 * _AUTO_CENTERS else _AUTO_CENTERS
-        return min(n_rows, checks.as_count(self.n_centers, "n_centers", 1))
+        rows = choose_centers(X, task, function, settings.C, self.n_centers)
+        check_solver_fits(len(X), len(rows), "set a smaller n_centers")
+        return _KernelTrainer(X, task, settings, function, rows)
 
     def _choose_gamma(self, X: Array, weights: Array) -> float:
         if not isinstance(self.gamma, str):
@@ -156,22 +148,16 @@ class _SVMTrainer(MarginTrainer):
         """Minimise 1/2 |u|^2 plus the loss of f = design (scale u) + b, for each plane."""
         C, beta, solver, tol, max_iter = self._settings
         costs, ones = C * weights, np.ones(len(scale))
-        solutions: dict[int, Solution] = {}
-
-        def solve_plane(plane: int) -> None:
-            problem = Problem(read_only(design), scale, ones, self._signs[plane], costs, beta)
-            solutions[plane] = minimize(problem, solver, tol, max_iter)
-
-        # Planes run side by side only while that keeps the solvers' matrices small.
-        run_tasks(solve_plane, len(self._signs), cost=20 * design.size * (len(scale) < 2000))
-        if not all(solution.converged for solution in solutions.values()):
+        problems = [Problem(read_only(design), scale, ones, signs, costs, beta) for signs in self._signs]
+        solutions = minimize(problems, solver, tol, max_iter)
+        if not all(solution.converged for solution in solutions):
             warnings.warn(
                 "SmoothSVC stopped short of the minimum; raise max_iter, or standardise X",
                 ConvergenceWarning,
                 stacklevel=2,
             )
-        thetas = np.array([solutions[plane].theta for plane in range(len(solutions))])
-        n_iter = max(solution.n_iter for solution in solutions.values())
+        thetas = np.array([solution.theta for solution in solutions])
+        n_iter = max(solution.n_iter for solution in solutions)
         return Planes(thetas[:, :-1] * scale, thetas[:, -1], n_iter)
 
 
@@ -179,21 +165,19 @@ class _KernelTrainer(_SVMTrainer):
     """Holds the Gram matrix of rows against centres, for all rounds and classes."""
 
     def __init__(
-        self, X: Array, task: Task, settings: _Settings, function: KernelFunction, n_centers: int
+        self, X: Array, task: Task, settings: _Settings, function: KernelFunction, rows: Array
     ) -> None:
         super().__init__(X, task, settings)
-        shuffled = np.random.default_rng(task.seed).permutation(len(X))
-        by_class = shuffled[np.argsort(task.targets[shuffled], kind="stable")]
-        self._center_rows = np.sort(
-            by_class[(2 * np.arange(n_centers) + 1) * len(X) // (2 * n_centers)]
-        )
+        self._center_rows, n_centers = rows, len(rows)
         self.centers = Centers(np.ascontiguousarray(X[self._center_rows], np.float64), function)
         self._gram = np.empty((len(X), n_centers))
         self.centers.fill(X, self._gram, symmetric=n_centers == len(X))
 
     def train(self, weights: Array, round_index: int) -> Planes:
         weights = weights * self.task.total_weight
-        return self._solve(self._gram, np.sqrt(weights[self._center_rows] * (len(weights) / len(self._center_rows))), weights)
+        # A sampled centre stands for many rows, which keeps the penalty that of the full kernel.
+        rows_per_center = len(weights) / len(self._center_rows)
+        return self._solve(self._gram, np.sqrt(weights[self._center_rows] * rows_per_center), weights)
 
     def classify(self, planes: Planes) -> Array:
         scores = tall_product(self._gram, planes.coef.T) + planes.intercept

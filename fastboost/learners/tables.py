@@ -1,6 +1,7 @@
 """Tables as people have them, turned into arrays that the kernels read.
 
-Arrays of numbers pass through uncopied. A data frame with text or categorical columns becomes a
+Arrays of numbers pass through uncopied, and sparse ones become CSR.
+ A data frame with text or categorical columns becomes a
 float64 array in which each category is its index in that column's list, and NaN stands for a
 missing value or an unknown category. Booleans are the numbers 0 and 1, which split the same way.
 """
@@ -60,8 +61,7 @@ def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Ta
         return _read_columns(list(cells.T), range(cells.shape[1]), categories)
     if np.ma.isMaskedArray(X):
         X = X.astype(np.float64).filled(math.nan)
-    formats = ["csr", "csc"] if accept_sparse else False
-    values = check_array(X, accept_sparse=formats, ensure_all_finite=False, input_name="X")
+    values = check_array(X, accept_sparse=accept_sparse and "csr", ensure_all_finite=False, input_name="X")
     if not sparse.issparse(values):
         return Table(as_numbers(values, "X", 2), {}, range(values.shape[1]))
     # A view is checked, because SciPy's check may rewrite the matrix that it is given.

@@ -33,17 +33,22 @@ def dot(first: Array, second: Array) -> float:
 
 @inline("contract")
 def add_transposed(rows: Array, vector: Array, out: Array) -> None:
-    """out += rows.T @ vector"""
-    whole = len(rows) // 4 * 4
-    for row in range(0, whole, 4):
-        a, b, c, d = vector[row], vector[row + 1], vector[row + 2], vector[row + 3]
-        for i in range(rows.shape[1]):
-            pair = a * rows[row, i] + b * rows[row + 1, i]
-            out[i] += pair + c * rows[row + 2, i] + d * rows[row + 3, i]
-    for row in range(whole, len(rows)):
-        factor = vector[row]
-        for i in range(rows.shape[1]):
-            out[i] += factor * rows[row, i]
+    """out += rows.T @ vector, without reading rows whose factor is zero."""
+    n_waiting = i = j = k = 0
+    for row in range(len(rows)):
+        if vector[row] == 0:
+            continue
+        if n_waiting == 3:
+            a, b, c, d = vector[i], vector[j], vector[k], vector[row]
+            first, second, third, fourth = rows[i], rows[j], rows[k], rows[row]
+            for column in range(len(first)):
+                pair = a * first[column] + b * second[column]
+                out[column] += pair + c * third[column] + d * fourth[column]
+        i, j, k, n_waiting = j, k, row, (n_waiting + 1) & 3
+    for _ in range(n_waiting):
+        factor, line, j, k = vector[k], rows[k], i, j
+        for column in range(len(line)):
+            out[column] += factor * line[column]
 
 
 def count_parts(n_rows: int, n_columns: int) -> int:

@@ -18,45 +18,59 @@ _LEAST_PIVOT = 1e-11  # of its diagonal entry; below it, Cholesky's factor has f
 
 
 class Hessian:
+    """Updates replace its arrays and never change them, so a shallow copy is independent."""
+
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        # An unknown without penalty has no effect either, and the bias needs a last resort.
-        self._diagonal = np.append(
-            problem.penalty + (problem.scale == 0), 1e-30 * problem.costs.max()
-        )
-        self._counted = np.zeros(len(problem.costs))
+        self._counted = np.zeros(len(problem.costs))  # the curvatures that the matrix holds
         self._matrix: Array | None = None
 
-    def factor(self, slacks: Array) -> Array:
-        """An upper triangular R with R'R the Hessian at these slacks."""
-        curvatures, changes = np.empty((2, len(slacks)))
-        fill_curvatures(self._problem, slacks, curvatures)
-        if _choose_changes(curvatures, self._counted, changes) or self._matrix is None:
-            self._matrix = self._outer_products(self._counted)
-            self._matrix.flat[:: len(self._diagonal) + 1] += self._diagonal
+    def update(self, slacks: Array) -> Array:
+        """Bring the matrix to these slacks, and return it."""
+        self._counted, changes = self._counted.copy(), np.empty(len(slacks))
+        fill_curvatures(self._problem, slacks, changes)
+        if _choose_changes(self._counted, changes) or self._matrix is None:
+            matrix = self._outer_products(self._counted)
+            matrix.flat[:: len(matrix) + 1] += self._diagonal()
         else:
-            self._matrix += self._outer_products(changes)
-            self._matrix -= self._outer_products(-changes)
-        factor, failed = lapack.dpotrf(self._matrix.T, lower=True, clean=False)
-        if failed or not (factor.diagonal() ** 2 > _LEAST_PIVOT * self._matrix.diagonal()).all():
+            matrix = self._outer_products(changes)
+            matrix += self._matrix
+            if changes.min() < 0:
+                matrix -= self._outer_products(-changes)
+        self._matrix = matrix
+        return matrix
+
+    def factor(self, slacks: Array) -> Array:
+        """An upper triangular R with R'R the Hessian at these slacks; below it is junk."""
+        matrix = self.update(slacks)
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
+        if failed or not (factor.diagonal() ** 2 > _LEAST_PIVOT * matrix.diagonal()).all():
             self._matrix = None
-            return self._factor_by_qr(curvatures)
+            return self._factor_by_qr(self._counted)
         return factor.T
+
+    def _diagonal(self) -> Array:
+        # An unknown without penalty has no effect either, and the bias needs a last resort.
+        problem = self._problem
+        return np.append(problem.penalty + (problem.scale == 0), 1e-30 * problem.costs.max())
 
     def _outer_products(self, curvatures: Array) -> Array:
         return tall_gram(self._problem.design, curvatures, self._problem.scale)
 
     def _factor_by_qr(self, curvatures: Array) -> Array:
         """Slower, but it never squares the matrix, so it keeps twice the digits."""
-        factor, rows = np.diag(np.sqrt(self._diagonal)), np.flatnonzero(curvatures)
+        factor, rows = np.diag(np.sqrt(self._diagonal())), np.flatnonzero(curvatures)
         for block in weighted_blocks(self._problem.design, rows, curvatures, self._problem.scale):
             factor = np.linalg.qr(np.vstack((block, factor)), "r")
         return factor
 
 
 @kernel()
-def _choose_changes(curvatures: Array, counted: Array, changes: Array) -> bool:
-    """Bring `counted` close to `curvatures`. Returns whether summing afresh takes fewer rows."""
+def _choose_changes(counted: Array, curvatures: Array) -> bool:
+    """Bring `counted` close to `curvatures`, which are replaced by the changes made.
+
+    Returns whether summing afresh takes fewer rows than those changes.
+    """
     negligible = 0.0
     for curvature in curvatures:
         negligible += curvature * (_NEGLIGIBLE / len(curvatures))
@@ -64,7 +78,7 @@ def _choose_changes(curvatures: Array, counted: Array, changes: Array) -> bool:
     for row in range(len(curvatures)):
         curvature = curvatures[row] if curvatures[row] > negligible else 0.0
         moved = abs(curvature - counted[row]) > _DRIFT * curvature
-        changes[row] = curvature - counted[row] if moved else 0.0
+        curvatures[row] = curvature - counted[row] if moved else 0.0
         counted[row] = curvature if moved else counted[row]
         n_active += curvature > 0
         n_changed += moved

@@ -19,7 +19,7 @@ from ._products import add_transposed, count_parts, multiply
 from ._runtime import Array, exp, inline, kernel, log1p, run_ranges, wide_vectors
 
 ARMIJO = 1e-4
-_MOST_HALVINGS = 200
+_MOST_TRIES = 200
 
 
 class Problem(NamedTuple):
@@ -74,22 +74,23 @@ def kernel_problem(
     return Problem(matrix, weights * signs, weights, signs, C * weights, beta)
 
 
-def evaluate(problem: Problem, theta: Array) -> Point:
+def evaluate(problem: Problem, theta: Array, slacks: Array | None = None) -> Point:
+    """If the slacks are known, only the rows inside the margin are read."""
     n_rows, n_columns = problem.design.shape
-    slacks, parts = np.empty(n_rows), np.empty((count_parts(n_rows, n_columns), n_columns + 66))
-    direction = theta[:-1] * problem.scale
+    parts = np.empty((count_parts(n_rows, n_columns), 2 * n_columns + 66))
+    is_known, gradient = slacks is not None, np.empty(n_columns + 1)
+    slacks = np.empty(n_rows) if slacks is None else slacks
     cost = n_rows * (n_columns / 4 + 4)
-    run_ranges(_sum_parts, len(parts), problem, direction, theta[-1], slacks, parts, cost=cost)
-    gradient = np.empty(n_columns + 1)
+    run_ranges(_sum_parts, len(parts), problem, theta, slacks, is_known, parts, cost=cost)
     value = _join_parts(problem.scale, problem.penalty, theta, parts, gradient)
     return Point(theta, value, gradient, slacks)
 
 
 @inline("contract")
 def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
-    """p(slack) and its slope. Tails below 1e-100 are cut, because denormal squares are slow."""
+    """p(slack) and its slope. Tails below 1e-20 are cut, so that rows far outside the margin drop out."""
     scaled = abs(beta * slack)
-    tail = exp(-scaled if scaled < 230 else -math.inf)
+    tail = exp(-scaled if scaled < 46 else -math.inf)
     return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (
         1 + tail
     )
@@ -100,27 +101,28 @@ def _sum_parts(
     first: int,
     stop: int,
     problem: Problem,
-    direction: Array,
-    bias: float,
-    slacks: Array,
-    parts: Array,
+    theta: Array, slacks: Array, is_known: bool, parts: Array,
 ) -> None:
-    """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and room for 64 rows."""
+    """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and room for the rest."""
     wide_vectors()
     n_rows, n_columns = problem.design.shape
     height = 64 if n_columns < 128 else 32 if n_columns < 1024 else 8
     for index in range(first, stop):
         part, loss, pull = parts[index], 0.0, 0.0
+        direction, bias = part[n_columns + 66 :], theta[n_columns]
         for column in range(n_columns):
-            part[column] = 0.0
+            part[column], direction[column] = 0.0, theta[column] * problem.scale[column]
         end = n_rows * (index + 1) // len(parts)
         for start in range(n_rows * index // len(parts), end, height):
             block = slice(start, min(start + height, end))
             rows, signs, costs = problem.design[block], problem.signs[block], problem.costs[block]
             block_slacks, pulls = slacks[block], part[n_columns + 2 :]
-            multiply(rows, direction, pulls)
+            if not is_known:
+                multiply(rows, direction, pulls)
+                for row in range(len(rows)):
+                    block_slacks[row] = 1 - signs[row] * (pulls[row] + bias)
             for row in range(len(rows)):
-                slack = block_slacks[row] = 1 - signs[row] * (pulls[row] + bias)
+                slack = block_slacks[row]
                 plus, slope = _smooth_plus(slack, problem.beta)
                 loss += costs[row] * plus * plus + 0 * slack  # a slack that is not finite shows
                 pulls[row] = -signs[row] * costs[row] * plus * slope
@@ -142,32 +144,52 @@ def _join_parts(scale: Array, penalty: Array, theta: Array, parts: Array, gradie
     return value
 
 
-def armijo_step(problem: Problem, here: Point, direction: Array, slope: float) -> Point | None:
+def armijo_step(
+    problem: Problem, here: Point, direction: Array, slope: float, stretch: bool = False
+) -> Point | None:
     """Halve the step until the objective falls enough; None if it never does.
 
-    Slacks are linear along the step, so halving never touches the matrix.
+    With `stretch`, a whole step that ends still going downhill is lengthened. Slacks are linear
+    along the step, so neither search touches the matrix.
     """
     there = evaluate(problem, here.theta + direction)
-    if not there.value <= here.value + ARMIJO * slope:
-        there = evaluate(problem, here.theta + _backtrack(problem, here, there, slope) * direction)
+    is_enough = there.value <= here.value + ARMIJO * slope
+    if not is_enough or (stretch and there.gradient @ direction < 0.1 * slope):
+        slacks = np.empty(len(here.slacks))
+        length = _search_line(problem, here, there, slope, is_enough, slacks)
+        there = evaluate(problem, here.theta + length * direction, slacks)
     return there if there.value < here.value else None
 
 
-@kernel("reassoc", "contract")
-def _backtrack(problem: Problem, here: Point, there: Point, slope: float) -> float:
+@kernel()
+def _search_line(
+    problem: Problem, here: Point, there: Point, slope: float, lengthens: bool, slacks: Array
+) -> float:
+    """Returns the step's length, and leaves its slacks in `slacks`."""
     wide_vectors()
-    length = 1.0
-    for _ in range(_MOST_HALVINGS):
-        length /= 2
-        value = 0.0
-        for i in range(len(problem.penalty)):
-            value += problem.penalty[i] * _between(here.theta[i], there.theta[i], length) ** 2
-        for row in range(len(problem.costs)):
-            slack = _between(here.slacks[row], there.slacks[row], length)
-            value += problem.costs[row] * _smooth_plus(slack, problem.beta)[0] ** 2
-        if value / 2 <= here.value + ARMIJO * length * slope:
+    length, least = 1.0, there.value
+    for _ in range(_MOST_TRIES):
+        trial = length * (1.3 if lengthens else 0.5)
+        value = _value_between(problem, here, there, trial)
+        if lengthens and not value < least:
             break
+        length, least = trial, value
+        if not lengthens and value <= here.value + ARMIJO * length * slope:
+            break
+    for row in range(len(slacks)):
+        slacks[row] = _between(here.slacks[row], there.slacks[row], length)
     return length
+
+
+@inline("reassoc", "contract")
+def _value_between(problem: Problem, here: Point, there: Point, length: float) -> float:
+    value = 0.0
+    for i in range(len(problem.penalty)):
+        value += problem.penalty[i] * _between(here.theta[i], there.theta[i], length) ** 2
+    for row in range(len(problem.costs)):
+        slack = _between(here.slacks[row], there.slacks[row], length)
+        value += problem.costs[row] * _smooth_plus(slack, problem.beta)[0] ** 2
+    return value / 2
 
 
 @inline()

@@ -3,7 +3,9 @@
 Both start at zero and stop when the fall in J that a Newton step predicts is below `tol` * J.
 """
 
+import copy
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
 from . import _checks as checks
-from ._runtime import Array, serial_blas
+from ._runtime import Array, run_tasks, serial_blas
 from .bfgs import symmetric_product, update_inverse_hessian
 from .ssvm_hessian import Hessian
 from .ssvm_loss import Point, Problem, armijo_step, evaluate, kernel_problem
@@ -27,6 +29,12 @@ class Solution(NamedTuple):
     value: float
     n_iter: int
     converged: bool
+
+
+class _Stop(NamedTuple):
+    tol: float
+    least_value: float
+    max_iter: int
 
 
 def solve_ssvm(
@@ -45,7 +53,8 @@ def solve_ssvm(
     tol, max_iter = checks.as_real(tol, "tol", above=0.0), checks.as_count(max_iter, "max_iter")
     problem = kernel_problem(K, y, C, beta, sample_weight)
     check_solver_fits(0, len(problem.scale), "SmoothSVC's n_centers gives a smaller problem")
-    return minimize(problem, solver, tol, max_iter)
+    checks.check_finite(problem.design, "K")
+    return minimize([problem], solver, tol, max_iter)[0]
 
 
 def check_solver_fits(n_new_rows: int, n_unknowns: int, remedy: str) -> None:
@@ -54,35 +63,49 @@ def check_solver_fits(n_new_rows: int, n_unknowns: int, remedy: str) -> None:
     checks.check_fits(n_bytes, f"a smooth SVM with {n_unknowns:,} unknowns", remedy)
 
 
-def minimize(problem: Problem, solver: str, tol: float, max_iter: int) -> Solution:
-    n_rows, n_columns = problem.design.shape
-    with serial_blas(n_rows * n_columns**2 / 50), np.errstate(over="ignore", invalid="ignore"):
-        start = evaluate(problem, np.zeros(n_columns + 1))
-        if not math.isfinite(start.value + start.gradient @ start.gradient):
-            checks.check_finite(problem.design, "K")
-            raise ValueError("the objective overflows: the kernel's values or C are too large")
-        # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
-        least = 1e-20 * start.value
-        return (_newton if solver == "newton" else _bfgs)(problem, start, tol, least, max_iter)
+def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int) -> list[Solution]:
+    """Solve problems that differ only in their signs, and so share their first Hessian."""
+    n_rows, n_columns = problems[0].design.shape
+    first, solutions = Hessian(problems[0]), {}
+
+    def solve(index: int) -> None:
+        problem = problems[index]
+        with np.errstate(over="ignore", invalid="ignore"):
+            start = evaluate(problem, np.zeros(n_columns + 1), np.ones(n_rows))
+            if not math.isfinite(start.value + start.gradient @ start.gradient):
+                raise ValueError("the objective overflows: the kernel's values or C are too large")
+            # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
+            stop = _Stop(tol, 1e-20 * start.value, max_iter)
+            hessian = copy.copy(first) if len(problems) > 1 else first
+            solutions[index] = (_newton if solver == "newton" else _bfgs)(problem, hessian, start, stop)
+
+    with serial_blas(n_rows * n_columns**2 / 50):
+        if len(problems) > 1 and solver == "newton":
+            with np.errstate(over="ignore", invalid="ignore"):
+                first.update(np.ones(n_rows))
+        # Problems run side by side only while that keeps their matrices small.
+        run_tasks(solve, len(problems), cost=20 * n_rows * n_columns * (n_columns < 2000))
+    return [solutions[index] for index in range(len(problems))]
 
 
-def _newton(problem: Problem, point: Point, tol: float, least: float, max_iter: int) -> Solution:
-    hessian = Hessian(problem)
+def _newton(problem: Problem, hessian: Hessian, point: Point, stop: _Stop) -> Solution:
+    tol, least, max_iter = stop
     for iteration in range(1, max_iter + 1):
         direction = -lapack.dpotrs(hessian.factor(point.slacks).T, point.gradient, lower=True)[0]
         slope = float(direction @ point.gradient)
         fall = -slope / (point.value + least)
-        following = armijo_step(problem, point, direction, slope)
+        following = armijo_step(problem, point, direction, slope, stretch=True)
         point = following or point
         if fall <= tol or following is None:
             return Solution(point.theta, point.value, iteration, fall <= max(tol, _ROUNDING))
     return Solution(point.theta, point.value, max_iter, False)
 
 
-def _bfgs(problem: Problem, point: Point, tol: float, least: float, max_iter: int) -> Solution:
+def _bfgs(problem: Problem, hessian: Hessian, point: Point, stop: _Stop) -> Solution:
     """BFGS from H = I. On badly scaled input its H can stall or promise too little, so unless the
     gradient itself proves that the minimum is reached, H restarts from the true inverse Hessian.
     """
+    tol, least, max_iter = stop
     H, exact_at, restart_at = np.eye(len(point.theta)), -1, _BFGS_PATIENCE
     # The penalty makes J strongly convex, so gradient^2 / penalty bounds the fall still to come.
     compliance = 1 / np.where(problem.penalty > 0, problem.penalty, np.inf)
@@ -104,6 +127,6 @@ def _bfgs(problem: Problem, point: Point, tol: float, least: float, max_iter: in
             converged = abs(slope) <= max(tol, _ROUNDING) * size
             return Solution(point.theta, point.value, iteration + 1, converged)
         if following is None or iteration == restart_at:
-            root = np.triu(lapack.dtrtri(Hessian(problem).factor(point.slacks))[0])
+            root = np.triu(lapack.dtrtri(hessian.factor(point.slacks))[0])
             H, exact_at, restart_at = root @ root.T, iteration + 1, iteration + _BFGS_PATIENCE // 10
     return Solution(point.theta, point.value, max_iter, False)

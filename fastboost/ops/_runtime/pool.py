@@ -48,6 +48,10 @@ def task_count(cost: float, most: int) -> int:
 
 def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
     """Call `task(i)` for every i below `n_tasks`, on several threads if `cost` repays them."""
+    if cost < _WORTH_SHARING or n_tasks == 1:
+        for index in range(n_tasks):
+            task(index)
+        return
     n_helpers = min(task_count(cost, n_tasks), _num_threads) - 1
     indices = iter(range(n_tasks))
     failures: list[BaseException] = []
@@ -60,7 +64,7 @@ def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
             failures.append(failure)
             deque(indices, maxlen=0)
 
-    claims = _pool.offer(drain, n_helpers) if n_helpers > 0 else []
+    claims = _pool.offer(drain, n_helpers)
     drain()
     for claim in claims:
         claim.acquire()  # waits for a helper at work, and bars one that has not started
@@ -70,13 +74,11 @@ def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
 
 def run_ranges(function: Callable[..., object], n: int, *arguments: Any, cost: float) -> None:
     """Call `function(start, stop, *arguments)` over ranges that cover `range(n)`."""
-    n_tasks = task_count(cost, n)
-    if n_tasks == 1:
+    if cost < _WORTH_SHARING:
         function(0, n, *arguments)
-    else:
-        run_tasks(
-            lambda i: function(n * i // n_tasks, n * (i + 1) // n_tasks, *arguments), n_tasks, cost
-        )
+        return
+    n_tasks = task_count(cost, n)
+    run_tasks(lambda i: function(n * i // n_tasks, n * (i + 1) // n_tasks, *arguments), n_tasks, cost)
 
 
 def serial_blas(cost: float) -> AbstractContextManager[None]:
