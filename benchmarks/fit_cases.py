@@ -35,7 +35,9 @@ def _fit_trees(source: Source, depth: int, contender: str, **options: Any) -> Ru
     if contender in ("scikit-learn", "reference"):  # at about 100 ns a cell, a level and a round
         rounds = int(np.clip(1e7 / (split.X.size * depth), 1, ROUNDS))
     if contender == "reference":
-        call = partial(reference.boost_trees, split.X, split.y, max_depth=depth, n_estimators=rounds)
+        call = partial(
+            reference.boost_trees, split.X, split.y, max_depth=depth, n_estimators=rounds
+        )
     else:
         call = lambda: peers.booster(contender, depth, rounds, **options).fit(split.X, split.y)  # noqa: E731
     return Run(call, partial(_accuracy, split) if rounds == ROUNDS else None, ROUNDS / rounds)
@@ -77,7 +79,9 @@ def _regressor(contender: str) -> Any:
 
 
 def _lone_tree(contender: str) -> Any:
-    return fastboost.DecisionTree(None) if contender == "fastboost" else tree.DecisionTreeClassifier()
+    return (
+        fastboost.DecisionTree(None) if contender == "fastboost" else tree.DecisionTreeClassifier()
+    )
 
 
 def _search(contender: str) -> Any:
@@ -102,32 +106,73 @@ def tree_cases() -> Iterator[Case]:
     for algorithm in ("SAMME.R", "gentle", "logit"):
         for n, d, target in ((2000, 10, 1), (100_000, 50, 2)):
             prepare = partial(_fit_trees, partial(data.spheres, n, d), 1, algorithm=algorithm)
-            yield Case(f"fit {algorithm} stumps, {n:,} × {d}", prepare, BOOSTERS, {"boosters": target}, n > 2000)
-    for name in filter(data.has_table, ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")):
+            yield Case(
+                f"fit {algorithm} stumps, {n:,} × {d}",
+                prepare,
+                BOOSTERS,
+                {"boosters": target},
+                n > 2000,
+            )
+    for name in filter(
+        data.has_table, ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")
+    ):
         for depth, target in ((1, 1.5), (3, 2)):
             prepare = partial(_fit_trees, partial(data.table, name), depth)
-            yield Case(f"fit {'stumps' if depth == 1 else 'depth 3'}, {name}", prepare, BOOSTERS, {"boosters": target}, True)
+            yield Case(
+                f"fit {'stumps' if depth == 1 else 'depth 3'}, {name}",
+                prepare,
+                BOOSTERS,
+                {"boosters": target},
+                True,
+            )
     for name in filter(data.has_table, ("adult", "mushroom")):
         prepare = partial(_fit_trees, partial(data.table, name, "frame"), 1)
-        rivals = tuple(rival for rival in BOOSTERS if rival != "CatBoost")  # it refuses missing categories
+        rivals = tuple(
+            rival for rival in BOOSTERS if rival != "CatBoost"
+        )  # it refuses missing categories
         yield Case(f"fit stumps, {name} as a frame", prepare, rivals, {"boosters": 1}, True)
     sources = {"10 classes, 10,000 × 20": partial(data.clusters, 10_000, 20, 10)}
-    sources |= {n: partial(data.table, n) for n in ("letter", "satimage", "mnist_5k") if data.has_table(n)}
+    sources |= {
+        n: partial(data.table, n) for n in ("letter", "satimage", "mnist_5k") if data.has_table(n)
+    }
     for name, source in sources.items():
         for depth, target in ((1, 30), (10, 5)):
             label = f"fit {'stumps' if depth == 1 else 'depth 10'}, {name}"
-            yield Case(label, partial(_fit_trees, source, depth), ("scikit-learn",), {"scikit-learn": target}, depth > 1)
+            yield Case(
+                label,
+                partial(_fit_trees, source, depth),
+                ("scikit-learn",),
+                {"scikit-learn": target},
+                depth > 1,
+            )
     sources = {f"{n:,} × 8": partial(data.friedman, n) for n in (500, 20_000)}
     if data.has_table("california_housing"):
-        sources |= {f"California housing × {k}": partial(data.table, "california_housing", copies=k) for k in (1, 10)}
+        sources |= {
+            f"California housing × {k}": partial(data.table, "california_housing", copies=k)
+            for k in (1, 10)
+        }
     for name, source in sources.items():
         targets = {"scikit-learn": 10 if "California" in name else 1}
-        yield Case(f"fit the regressor, {name}", partial(_fit, source, _regressor), ("scikit-learn",), targets, "California" in name)
+        yield Case(
+            f"fit the regressor, {name}",
+            partial(_fit, source, _regressor),
+            ("scikit-learn",),
+            targets,
+            "California" in name,
+        )
     for n in (500, 50_000):
         prepare = partial(_fit, partial(data.clusters, n, 20), _lone_tree)
-        yield Case(f"fit one full tree, {n:,} × 20", prepare, ("scikit-learn",), {"scikit-learn": 1})
+        yield Case(
+            f"fit one full tree, {n:,} × 20", prepare, ("scikit-learn",), {"scikit-learn": 1}
+        )
     prepare = partial(_fit, partial(data.spheres, 5000, 20), _search)
-    yield Case("GridSearchCV(n_jobs=2), 5,000 × 20", prepare, ("scikit-learn", "HistGradientBoosting"), {"boosters": 1}, True)
+    yield Case(
+        "GridSearchCV(n_jobs=2), 5,000 × 20",
+        prepare,
+        ("scikit-learn", "HistGradientBoosting"),
+        {"boosters": 1},
+        True,
+    )
 
 
 def margin_cases() -> Iterator[Case]:
@@ -140,8 +185,18 @@ def margin_cases() -> Iterator[Case]:
         yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 2, "scikit-learn": 10}, True)
     for n, d in ((500, 10), (10_000, 20), (100_000, 50), (5000, 500)):
         source, size = partial(data.clusters, n, d), f"{n:,} × {d}"
-        yield Case(f"fit linear SmoothSVC, {size}", partial(_fit, source, _linear_svm), sklearn, {"scikit-learn": 2})
-        yield Case(f"fit Perceptron, {size}", partial(_fit, source, _perceptron), sklearn, {"scikit-learn": 2})
+        yield Case(
+            f"fit linear SmoothSVC, {size}",
+            partial(_fit, source, _linear_svm),
+            sklearn,
+            {"scikit-learn": 2},
+        )
+        yield Case(
+            f"fit Perceptron, {size}",
+            partial(_fit, source, _perceptron),
+            sklearn,
+            {"scikit-learn": 2},
+        )
     yield Case("boost linear SVMs, spirals", _spirals, ("reference",), {"reference": 10})
     if data.has_table("banana"):
         prepare = partial(_boost_svms, partial(data.table, "banana"))

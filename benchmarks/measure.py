@@ -24,7 +24,9 @@ class Result(NamedTuple):
 
     def fastest(self, rival: str) -> str | None:
         """The rival itself or, for "boosters", the fastest of them; None if not installed."""
-        names = [name for name in (BOOSTERS if rival == "boosters" else [rival]) if name in self.timings]
+        names = [
+            name for name in (BOOSTERS if rival == "boosters" else [rival]) if name in self.timings
+        ]
         return min(names, key=lambda name: self.timings[name].seconds, default=None)
 
     def speedup(self, rival: str) -> float:
@@ -33,10 +35,16 @@ class Result(NamedTuple):
     def misses(self) -> list[str]:
         """The rivals, or "boosters", against which the target is not met."""
         targets = self.case.targets.items()
-        return [rival for rival, least in targets if (name := self.fastest(rival)) and self.speedup(name) < least]
+        return [
+            rival
+            for rival, least in targets
+            if (name := self.fastest(rival)) and self.speedup(name) < least
+        ]
 
     def summary(self) -> str:
-        ratios = [f"{self.speedup(name):.3g}× {name}" for name in self.timings if name != "fastboost"]
+        ratios = [
+            f"{self.speedup(name):.3g}× {name}" for name in self.timings if name != "fastboost"
+        ]
         missed = [f"MISSES {self.case.targets[rival]:.3g}× {rival}" for rival in self.misses()]
         ours = format_seconds(self.timings["fastboost"].seconds)
         return f"{self.case.name}: {ours}; {', '.join(ratios + missed)}"
@@ -57,11 +65,15 @@ def _time(run: Run) -> Timing:
     time.sleep(0.2)  # the last contender's idle threads may still be spinning
     result = run.call()
     times = [timeit.timeit(run.call, number=1)]
-    times += timeit.repeat(run.call, number=1, repeat=min(2000, max(2 * (times[0] < 3), int(_BUDGET / times[0]))))
+    times += timeit.repeat(
+        run.call, number=1, repeat=min(2000, max(2 * (times[0] < 3), int(_BUDGET / times[0])))
+    )
     accuracy = run.accuracy(result) if run.accuracy else None
     return Timing(statistics.median(times) * run.scale, accuracy, run.scale != 1)
 
 
 def format_seconds(seconds: float) -> str:
-    unit, scale = ("s", 1) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 0.9995e-3 else ("µs", 1e6)
+    unit, scale = (
+        ("s", 1) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 0.9995e-3 else ("µs", 1e6)
+    )
     return f"{seconds * scale:.{3 if seconds < 999 else 6}g} {unit}"

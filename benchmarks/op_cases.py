@@ -90,32 +90,65 @@ def _ensemble(kind: str, n: int, d: int | None, rng: np.random.Generator) -> tup
 
 
 def op_cases() -> Iterator[Case]:
-    for n, d in ((100, 2), (100, 20), (4000, 2), (4000, 32), (4000, 256), (10_000, 8), (10_000, 32)):
-        peers = {"scikit-learn": partial(rbf_kernel, gamma=1 / d), "oneDAL": partial(_onedal_rbf, 1 / d)}
+    for n, d in (
+        (100, 2),
+        (100, 20),
+        (4000, 2),
+        (4000, 32),
+        (4000, 256),
+        (10_000, 8),
+        (10_000, 32),
+    ):
+        peers = {
+            "scikit-learn": partial(rbf_kernel, gamma=1 / d),
+            "oneDAL": partial(_onedal_rbf, 1 / d),
+        }
         targets = {"oneDAL": 2.0, "scikit-learn": 4.0} if n > 100 else {}
         if d == 256:
             peers["X @ Y.T"], targets = lambda X, Y: X @ Y.T, {"X @ Y.T": 1 / 1.25}
         size = f"Gaussian, {n:,}² × {d}"
-        yield _op("gram", size, partial(_pair, n, d), targets, peers, is_slow=n > 4000, kernel="rbf", gamma=1 / d)
+        yield _op(
+            "gram",
+            size,
+            partial(_pair, n, d),
+            targets,
+            peers,
+            is_slow=n > 4000,
+            kernel="rbf",
+            gamma=1 / d,
+        )
     for n, d in ((100, 20), (4000, 32), (4000, 256)):
         yield _op("gram", f"linear, {n:,}² × {d}", partial(_pair, n, d), {"reference": 1 / 1.05})
     for n in (100, 2000):
-        yield _op("gram", f"polynomial, {n:,}² × 20", partial(_pair, n, 20), kernel="poly", gamma=0.05)
+        yield _op(
+            "gram", f"polynomial, {n:,}² × 20", partial(_pair, n, 20), kernel="poly", gamma=0.05
+        )
     for n, target in ((200, 2.0), (2500, 1.5)):
         make = partial(_objective, n)
-        yield _op("ssvm_objective", f"n = {n:,}", make, {"reference": target}, compare=lambda r: r[1])
+        yield _op(
+            "ssvm_objective", f"n = {n:,}", make, {"reference": target}, compare=lambda r: r[1]
+        )
         yield _op("bfgs_update", f"n = {n:,}", partial(_update, n), {"reference": 5.0})
     for n in (100, 1000):
         for solver in ("newton", "bfgs"):
             make = partial(_kernel_problem, n)
-            yield _op("solve_ssvm", f"{solver}, n = {n:,}", make, compare=lambda r: r.value, solver=solver)
+            yield _op(
+                "solve_ssvm", f"{solver}, n = {n:,}", make, compare=lambda r: r.value, solver=solver
+            )
     for n, d in ((200, 5), (100_000, 20)):
         yield _op("best_stump", f"{n:,} × {d}", partial(_labelled, n, d), compare=lambda r: r.error)
     for n, d in ((200, 5), (10_000, 20)):
         make = partial(_labelled, n, d)
         yield _op("train_perceptron", f"{n:,} × {d}", make, compare=lambda r: r.coef, max_iter=10)
     for n, targets in ((1000, {}), (1_000_000, {"Generator.choice": 15.0})):
-        yield _op("roulette", f"{n:,} draws", partial(_wheel, n), targets, {"Generator.choice": _choice}, rng=0)
+        yield _op(
+            "roulette",
+            f"{n:,} draws",
+            partial(_wheel, n),
+            targets,
+            {"Generator.choice": _choice},
+            rng=0,
+        )
     for kind in ("stumps", "linear", "gaussian"):
         for n in (500, 200_000):
             yield _op(f"predict_{kind}", f"{n:,} × 10", partial(_ensemble, kind, n, 10))

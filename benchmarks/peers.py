@@ -13,20 +13,36 @@ def booster(name: str, depth: int, rounds: int, **options: Any) -> Any:
     if name == "LightGBM":
         from lightgbm import LGBMClassifier
 
-        return LGBMClassifier(max_depth=depth, num_leaves=2**depth, n_estimators=rounds, n_jobs=threads, verbose=-1)
+        return LGBMClassifier(
+            max_depth=depth, num_leaves=2**depth, n_estimators=rounds, n_jobs=threads, verbose=-1
+        )
     if name == "XGBoost":
         from xgboost import XGBClassifier
 
-        return XGBClassifier(max_depth=depth, n_estimators=rounds, n_jobs=threads, enable_categorical=True)
+        return XGBClassifier(
+            max_depth=depth, n_estimators=rounds, n_jobs=threads, enable_categorical=True
+        )
     if name == "CatBoost":
         from catboost import CatBoostClassifier
 
-        return CatBoostClassifier(depth=depth, iterations=rounds, thread_count=threads, verbose=0, allow_writing_files=False)
+        return CatBoostClassifier(
+            depth=depth,
+            iterations=rounds,
+            thread_count=threads,
+            verbose=0,
+            allow_writing_files=False,
+        )
     if name == "HistGradientBoosting":
-        return ensemble.HistGradientBoostingClassifier(max_depth=depth, max_iter=rounds, early_stopping=False)
+        return ensemble.HistGradientBoostingClassifier(
+            max_depth=depth, max_iter=rounds, early_stopping=False
+        )
     if name == "scikit-learn":
-        return ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(max_depth=depth), n_estimators=rounds)
-    return fastboost.AdaBoostClassifier(fastboost.DecisionTree(depth), n_estimators=rounds, **options)
+        return ensemble.AdaBoostClassifier(
+            tree.DecisionTreeClassifier(max_depth=depth), n_estimators=rounds
+        )
+    return fastboost.AdaBoostClassifier(
+        fastboost.DecisionTree(depth), n_estimators=rounds, **options
+    )
 
 
 def kernel_svm(name: str) -> Any:

@@ -88,7 +88,9 @@ def _plot(side: int, contender: str) -> Run:
         if contender == "fastboost":
             fastboost.plot.decision_regions(model, X, y, resolution=side, ax=ax)
         else:
-            DecisionBoundaryDisplay.from_estimator(model, X, grid_resolution=side, response_method="predict", ax=ax)
+            DecisionBoundaryDisplay.from_estimator(
+                model, X, grid_resolution=side, response_method="predict", ax=ax
+            )
             ax.scatter(*X.T, c=y)
         figure.savefig(io.BytesIO(), format="png")
 
@@ -98,15 +100,26 @@ def _plot(side: int, contender: str) -> Run:
 def predict_cases() -> Iterator[Case]:
     rivals, sklearn = ("scikit-learn", *BOOSTERS), ("scikit-learn",)
     for depth, kind in ((1, "stumps"), (3, "depth 3")):
-        for n, targets in ((1, {"scikit-learn": 100}), (1000, {"boosters": 1}), (1_000_000, {"boosters": 5})):
+        for n, targets in (
+            (1, {"scikit-learn": 100}),
+            (1000, {"boosters": 1}),
+            (1_000_000, {"boosters": 5}),
+        ):
             prepare = partial(_use, lambda model, X: model.predict(X), depth, n)
-            yield Case(f"predict, {kind}, {n:,} × 28", prepare, rivals, targets, n > 1000 and depth > 1)
+            yield Case(
+                f"predict, {kind}, {n:,} × 28", prepare, rivals, targets, n > 1000 and depth > 1
+            )
     jobs: dict[str, Callable[[Any, Any], Any]] = {
         "predict_proba": lambda model, X: model.predict_proba(X),
         "staged_predict": lambda model, X: sum(1 for _ in model.staged_predict(X)),
     }
     for name, job in jobs.items():
-        yield Case(f"{name}, stumps, 20,000 × 28", partial(_use, job, 1, 20_000), sklearn, {"scikit-learn": 1})
+        yield Case(
+            f"{name}, stumps, 20,000 × 28",
+            partial(_use, job, 1, 20_000),
+            sklearn,
+            {"scikit-learn": 1},
+        )
     prepare = partial(_use, lambda model, X: model.predict(X), 8, 100_000)
     yield Case("predict, depth 8, 100,000 × 28", prepare, rivals, {"boosters": 1}, True)
     yield Case("save and load, depth 3", _store, sklearn, {"scikit-learn": 1})
@@ -119,5 +132,13 @@ def predict_cases() -> Iterator[Case]:
     ):
         for side in (100, 2000, 4000):
             targets = {rival: target if side > 100 else 1}
-            yield Case(f"predict_grid, {kind}, {side:,}²", partial(_grid, kind, side), (rival,), targets, side > 2000)
-    yield Case("plot to PNG, stumps, 2,000²", partial(_plot, 2000), sklearn, {"scikit-learn": 20}, True)
+            yield Case(
+                f"predict_grid, {kind}, {side:,}²",
+                partial(_grid, kind, side),
+                (rival,),
+                targets,
+                side > 2000,
+            )
+    yield Case(
+        "plot to PNG, stumps, 2,000²", partial(_plot, 2000), sklearn, {"scikit-learn": 20}, True
+    )

@@ -6,7 +6,12 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 BOOSTERS = ("LightGBM", "XGBoost", "CatBoost", "HistGradientBoosting")
-_MODULES = {"LightGBM": "lightgbm", "XGBoost": "xgboost", "CatBoost": "catboost", "oneDAL": "sklearnex"}
+_MODULES = {
+    "LightGBM": "lightgbm",
+    "XGBoost": "xgboost",
+    "CatBoost": "catboost",
+    "oneDAL": "sklearnex",
+}
 
 
 class Run(NamedTuple):
@@ -24,10 +29,14 @@ class Case:
     name: str
     prepare: Callable[[str], Run]
     rivals: tuple[str, ...]
-    targets: dict[str, float] = field(default_factory=dict)  # least speed-up, by rival or "boosters"
+    targets: dict[str, float] = field(
+        default_factory=dict
+    )  # least speed-up, by rival or "boosters"
     is_slow: bool = False  # left out of ASV and the short run
 
     @property
     def contenders(self) -> list[str]:
-        installed = [name for name in self.rivals if name not in _MODULES or find_spec(_MODULES[name])]
+        installed = [
+            name for name in self.rivals if name not in _MODULES or find_spec(_MODULES[name])
+        ]
         return ["fastboost", *installed]

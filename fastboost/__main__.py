@@ -27,13 +27,19 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "python -m fastboost", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+        "python -m fastboost",
+        description=__doc__,
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
-    parser.add_argument("--learner", choices=_LEARNERS, default=_LEARNERS[0], help="the weak learner")
+    parser.add_argument(
+        "--learner", choices=_LEARNERS, default=_LEARNERS[0], help="the weak learner"
+    )
     parser.add_argument("--rounds", type=_positive, default=200, help="the most rounds")
     parser.add_argument("--resolution", type=_positive, default=500, help="grid points a side")
     parser.add_argument("--seed", type=int, default=0, help="seeds the roulette")
-    parser.add_argument("--output", type=Path, default=Path("spirals.png"), help="the picture to write")
+    parser.add_argument(
+        "--output", type=Path, default=Path("spirals.png"), help="the picture to write"
+    )
     return parser
 
 
@@ -64,7 +70,11 @@ def _make_model(options: argparse.Namespace) -> Any:
         "tree": fastboost.DecisionTree(),
     }[options.learner]
     return fastboost.AdaBoostClassifier(
-        learner, n_estimators=options.rounds, resample=True, max_error=0.49, random_state=options.seed
+        learner,
+        n_estimators=options.rounds,
+        resample=True,
+        max_error=0.49,
+        random_state=options.seed,
     )
 
 
@@ -75,7 +85,9 @@ def _run(options: argparse.Namespace) -> None:
     X, y = datasets.make_spirals()
     axis = np.linspace(*_LIMITS, options.resolution)
     # A short rehearsal keeps compiling out of the times.
-    fastboost.predict_grid(_make_model(options).set_params(n_estimators=5).fit(X, y), axis[:2], axis[:2])
+    fastboost.predict_grid(
+        _make_model(options).set_params(n_estimators=5).fit(X, y), axis[:2], axis[:2]
+    )
     started = time.perf_counter()
     model = _make_model(options).fit(X, y)
     fitted = time.perf_counter()

@@ -14,8 +14,12 @@ from fastboost._state import FORMAT_VERSION
 FOLDER = Path(__file__).parent / "data" / "models"
 STEPS = np.arange(60)
 NUMBERS = np.column_stack((np.sin(STEPS), np.cos(STEPS * 1.7)))
-FRAME = pd.DataFrame({"u": np.where(STEPS % 9, NUMBERS[:, 0], np.nan), "kind": np.array([*"pqrs", None])[STEPS % 5]})
-LABELS = np.array(["a", "b", "c"])[(NUMBERS[:, 0] > 0) * 1 + (STEPS % 5 == 1) + (STEPS % 7 == 0) * (STEPS % 5 != 1)]
+FRAME = pd.DataFrame(
+    {"u": np.where(STEPS % 9, NUMBERS[:, 0], np.nan), "kind": np.array([*"pqrs", None])[STEPS % 5]}
+)
+LABELS = np.array(["a", "b", "c"])[
+    (NUMBERS[:, 0] > 0) * 1 + (STEPS % 5 == 1) + (STEPS % 7 == 0) * (STEPS % 5 != 1)
+]
 FEW = {"n_estimators": 4, "random_state": 0}
 MODELS = {
     "stump": (fb.DecisionStump(), FRAME),
@@ -23,8 +27,14 @@ MODELS = {
     "regression_tree": (fb.RegressionTree(), FRAME),
     "perceptron": (fb.Perceptron(random_state=np.random.RandomState(0)), NUMBERS),
     "linear_svm": (fb.SmoothSVC(kernel="linear"), NUMBERS),
-    "polynomial_svm": (fb.SmoothSVC(kernel="poly", n_centers=9, random_state=np.random.default_rng(0)), NUMBERS),
-    "samme": (fb.AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), class_weight={"a": 2}, **FEW), FRAME),
+    "polynomial_svm": (
+        fb.SmoothSVC(kernel="poly", n_centers=9, random_state=np.random.default_rng(0)),
+        NUMBERS,
+    ),
+    "samme": (
+        fb.AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), class_weight={"a": 2}, **FEW),
+        FRAME,
+    ),
     "real": (fb.AdaBoostClassifier(algorithm="SAMME.R", n_iter_no_change=3, **FEW), FRAME),
     "gentle": (fb.AdaBoostClassifier(algorithm="gentle", **FEW), FRAME),
     "logit": (fb.AdaBoostClassifier(algorithm="logit", **FEW), NUMBERS),

@@ -8,7 +8,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
 
-from fastboost import AdaBoostClassifier, DecisionStump, DecisionTree, Perceptron, SmoothSVC, datasets, reference
+from fastboost import (
+    AdaBoostClassifier,
+    DecisionStump,
+    DecisionTree,
+    Perceptron,
+    SmoothSVC,
+    datasets,
+    reference,
+)
 
 from .strategies import awkward_table, noisy_labels
 
@@ -24,15 +32,25 @@ def test_li_hang_example():
     np.testing.assert_allclose(model.estimator_errors_, [3 / 10, 3 / 14, 2 / 11])
     np.testing.assert_allclose(model.estimator_weights_, [0.423649, 0.649641, 0.752039], atol=1e-6)
     assert [(labels != y).sum() for labels in model.staged_predict(X)] == [3, 3, 0]
-    expected = [[1 / 14, 1 / 14, 1 / 6, 1 / 14], [1 / 22, 1 / 6, 7 / 66, 1 / 22], [1 / 8, 11 / 108, 7 / 108, 1 / 8]]
-    np.testing.assert_allclose(list(model.staged_sample_weights(X, y)), np.repeat(expected, [3, 3, 3, 1], axis=1))
+    expected = [
+        [1 / 14, 1 / 14, 1 / 6, 1 / 14],
+        [1 / 22, 1 / 6, 7 / 66, 1 / 22],
+        [1 / 8, 11 / 108, 7 / 108, 1 / 8],
+    ]
+    np.testing.assert_allclose(
+        list(model.staged_sample_weights(X, y)), np.repeat(expected, [3, 3, 3, 1], axis=1)
+    )
 
 
-@pytest.mark.parametrize("learner", [DecisionStump(), DecisionTree(2), Perceptron(), SmoothSVC(C=0.01)])
+@pytest.mark.parametrize(
+    "learner", [DecisionStump(), DecisionTree(2), Perceptron(), SmoothSVC(C=0.01)]
+)
 @pytest.mark.parametrize("resample", [True, "auto"])
 def test_training_error_obeys_the_bound(moons, learner, resample):
     X, y = moons
-    model = AdaBoostClassifier(learner, n_estimators=15, resample=resample, random_state=0).fit(X, y)
+    model = AdaBoostClassifier(learner, n_estimators=15, resample=resample, random_state=0).fit(
+        X, y
+    )
     errors, bounds = model.estimator_errors_, np.cumprod(model.normalizers_)
     np.testing.assert_allclose(model.normalizers_, 2 * np.sqrt(errors * (1 - errors)))
     losses = [np.exp(-(2 * y - 1) * f).mean() for f in model.staged_decision_function(X)]
@@ -41,13 +59,22 @@ def test_training_error_obeys_the_bound(moons, learner, resample):
 
 
 @pytest.mark.parametrize("criterion", ["gini", "error"])
-@pytest.mark.parametrize(("n_classes", "depth", "resample"), [(2, 1, False), (2, 3, True), (4, 1, True), (5, 4, False)])
+@pytest.mark.parametrize(
+    ("n_classes", "depth", "resample"), [(2, 1, False), (2, 3, True), (4, 1, True), (5, 4, False)]
+)
 def test_whole_fit_matches_the_reference(rng, criterion, n_classes, depth, resample):
     X = awkward_table(rng, 700, 6, missing=True)
-    y, options = noisy_labels(rng, X, n_classes), {"n_estimators": 30, "learning_rate": 0.8, "resample": resample}
-    model = AdaBoostClassifier(DecisionTree(depth, criterion=criterion), random_state=0, **options).fit(X, y)
+    y, options = (
+        noisy_labels(rng, X, n_classes),
+        {"n_estimators": 30, "learning_rate": 0.8, "resample": resample},
+    )
+    model = AdaBoostClassifier(
+        DecisionTree(depth, criterion=criterion), random_state=0, **options
+    ).fit(X, y)
     expected = reference.boost_trees(X, y, max_depth=depth, criterion=criterion, **options)
-    np.testing.assert_allclose([model.estimator_weights_, model.estimator_errors_, model.normalizers_], expected[2:], 1e-9)
+    np.testing.assert_allclose(
+        [model.estimator_weights_, model.estimator_errors_, model.normalizers_], expected[2:], 1e-9
+    )
     np.testing.assert_array_equal(model.predict(X), expected.predict(X))
 
 
@@ -57,7 +84,12 @@ def test_no_drift_after_thousands_of_rounds(rng, rate):
     y = (X**2).sum(axis=1) > 3.4
     model = AdaBoostClassifier(n_estimators=3000, learning_rate=rate).fit(X, y)
     assert len(model.estimators_) == 3000
-    rounds = zip(model.staged_sample_weights(X, y), model.estimators_[1:], model.estimator_errors_[1:], strict=False)
+    rounds = zip(
+        model.staged_sample_weights(X, y),
+        model.estimators_[1:],
+        model.estimator_errors_[1:],
+        strict=False,
+    )
     for weights, stump, error in list(rounds)[::7]:
         expected = reference.best_stump(X, y, weights, criterion="gini")
         assert (stump.feature_, stump.threshold_) == expected[:2]
@@ -78,7 +110,9 @@ def test_matches_scikit_learn(n_classes, depth):
 
 def test_spirals_over_many_seeds():
     X, y = datasets.make_spirals()
-    models = [AdaBoostClassifier(LINEAR_SVM, random_state=seed, **SPIRALS).fit(X, y) for seed in range(30)]
+    models = [
+        AdaBoostClassifier(LINEAR_SVM, random_state=seed, **SPIRALS).fit(X, y) for seed in range(30)
+    ]
     errors = [1 - model.score(X, y) for model in models]
     assert 0.13 <= np.median(errors) <= 0.18
     assert max(errors) < 0.27
@@ -105,7 +139,12 @@ def test_perceptrons_redraw_and_go_on(moons):
 
 @pytest.mark.parametrize("x", [np.arange(4) * 1e-8, 1.7e9 + np.arange(4)])
 def test_close_values_are_told_apart(x):
-    assert AdaBoostClassifier().fit(x[:, None], [0, 0, 1, 1]).predict(x[:, None]).tolist() == [0, 0, 1, 1]
+    assert AdaBoostClassifier().fit(x[:, None], [0, 0, 1, 1]).predict(x[:, None]).tolist() == [
+        0,
+        0,
+        1,
+        1,
+    ]
 
 
 def test_the_threshold_itself_goes_left():

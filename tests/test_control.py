@@ -9,13 +9,23 @@ from sklearn.datasets import load_iris, make_classification
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.class_weight import compute_sample_weight
 
-from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionStump, DecisionTree, Perceptron, SmoothSVC, datasets
+from fastboost import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    DecisionStump,
+    DecisionTree,
+    Perceptron,
+    SmoothSVC,
+    datasets,
+)
 
 ALGORITHMS = ["SAMME", "SAMME.R", "gentle", "logit"]
 
 
 def _noisy(n_classes):
-    return make_classification(400, 6, n_informative=4, n_classes=n_classes, flip_y=0.15, random_state=0)
+    return make_classification(
+        400, 6, n_informative=4, n_classes=n_classes, flip_y=0.15, random_state=0
+    )
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", {1: 5}])
@@ -28,7 +38,9 @@ def test_class_weight_is_starting_weights(class_weight):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_early_stopping_keeps_the_best_round(algorithm):
-    model = AdaBoostClassifier(n_estimators=500, algorithm=algorithm, n_iter_no_change=7, random_state=0).fit(*_noisy(3))
+    model = AdaBoostClassifier(
+        n_estimators=500, algorithm=algorithm, n_iter_no_change=7, random_state=0
+    ).fit(*_noisy(3))
     losses = model.validation_losses_.round(12)
     assert model.stop_reason_ == "early_stopping"
     assert len(model.estimators_) == losses.argmin() + 1 == len(losses) - 7
@@ -66,7 +78,9 @@ def test_warm_start_adds_nothing_to_a_finished_model():
     assert len(model.set_params(target_error=None).fit(X, y).estimators_) == 50
 
 
-@pytest.mark.parametrize("change", [{"n_estimators": 2}, {"algorithm": "gentle"}, {"estimator": Perceptron()}])
+@pytest.mark.parametrize(
+    "change", [{"n_estimators": 2}, {"algorithm": "gentle"}, {"estimator": Perceptron()}]
+)
 def test_warm_start_refuses_another_model(moons, change):
     model = AdaBoostClassifier(n_estimators=5, warm_start=True).fit(*moons)
     before = model.decision_function(moons[0])
@@ -97,7 +111,13 @@ def test_a_callback_sees_each_round_and_can_stop(moons):
     callback = StopAt(1)
     model = AdaBoostClassifier().set_callbacks(callback).fit(*moons)
     assert (model.stop_reason_, len(model.estimators_)) == ("callback", 2)
-    assert callback.events == ["setup", "begin fit", *["begin round", "end round"] * 2, "end fit", "teardown"]
+    assert callback.events == [
+        "setup",
+        "begin fit",
+        *["begin round", "end round"] * 2,
+        "end fit",
+        "teardown",
+    ]
 
 
 def test_scoring_monitor_sees_the_staged_scores(moons):
@@ -121,7 +141,9 @@ def test_contributions_sum_to_the_score(algorithm, n_classes):
     np.testing.assert_allclose(parts.sum(axis=1), model.decision_function(X), atol=1e-12)
     for feature, column in enumerate(X.T):
         steps = model.step_function(feature)
-        np.testing.assert_allclose(steps.values[np.searchsorted(steps.thresholds, column)], parts[:, feature], atol=1e-12)
+        np.testing.assert_allclose(
+            steps.values[np.searchsorted(steps.thresholds, column)], parts[:, feature], atol=1e-12
+        )
     margins = model.margins(X, y)
     assert np.abs(margins).max() <= 1
     np.testing.assert_array_equal(margins > 0, model.predict(X) == y)
@@ -138,7 +160,10 @@ def test_margins_are_the_textbooks(moons):
 
 def test_rules_read_as_text():
     X = pd.DataFrame({"size": [1, 2, 3, 4, 5], "colour": ["red", "blue", "red", "green", "blue"]})
-    assert AdaBoostClassifier().fit(X, list("nnyyy")).rules() == "round 1: if size <= 2.5 then n +1.099 else y +1.099"
+    assert (
+        AdaBoostClassifier().fit(X, list("nnyyy")).rules()
+        == "round 1: if size <= 2.5 then n +1.099 else y +1.099"
+    )
     assert "colour is not in {'red'} then n" in AdaBoostClassifier().fit(X, list("ynynn")).rules()
 
 
@@ -154,4 +179,6 @@ def test_estimators_cast_the_ensembles_votes(learner):
     model = AdaBoostClassifier(learner, n_estimators=6, random_state=0).fit(X, y + 10)
     members = zip(model.estimators_, model.estimator_weights_, strict=True)
     votes = sum(alpha * (member.predict(X)[:, None] == model.classes_) for member, alpha in members)
-    np.testing.assert_allclose(model.decision_function(X), votes - votes.mean(axis=1, keepdims=True), atol=1e-12)
+    np.testing.assert_allclose(
+        model.decision_function(X), votes - votes.mean(axis=1, keepdims=True), atol=1e-12
+    )

@@ -24,11 +24,22 @@ from fastboost import (
     predict_grid,
 )
 
-LEARNERS = [DecisionStump(), DecisionTree(6), Perceptron(), *(SmoothSVC(kernel=k, C=0.01) for k in ("linear", "rbf", "poly"))]
+LEARNERS = [
+    DecisionStump(),
+    DecisionTree(6),
+    Perceptron(),
+    *(SmoothSVC(kernel=k, C=0.01) for k in ("linear", "rbf", "poly")),
+]
 MODELS = [
     *LEARNERS,
-    *(AdaBoostClassifier(learner, n_estimators=12, random_state=0) for learner in [*LEARNERS, GaussianNB()]),
-    *(AdaBoostClassifier(DecisionTree(2), algorithm=name) for name in ("SAMME.R", "gentle", "logit")),
+    *(
+        AdaBoostClassifier(learner, n_estimators=12, random_state=0)
+        for learner in [*LEARNERS, GaussianNB()]
+    ),
+    *(
+        AdaBoostClassifier(DecisionTree(2), algorithm=name)
+        for name in ("SAMME.R", "gentle", "logit")
+    ),
     make_pipeline(StandardScaler(), LogisticRegression()),
     RegressionTree(),
     AdaBoostRegressor(random_state=0),
@@ -45,14 +56,24 @@ def _points(xs, ys, at, features):
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_grid_equals_predict(rng, model, n_classes):
-    X, y = make_classification(300, 4, n_informative=4, n_redundant=0, n_classes=n_classes, random_state=0)
+    X, y = make_classification(
+        300, 4, n_informative=4, n_redundant=0, n_classes=n_classes, random_state=0
+    )
     X = np.round(X * 4) / 4  # thresholds are then multiples of 1/8, on which the first axes land
     model, features = clone(model).fit(X, 5 * y), (3, 1)
     on_thresholds = np.arange(-3, 3, 1 / 32)
-    for xs, ys in [(on_thresholds, on_thresholds[::-4]), (rng.normal(size=40), [0.5]), ([1], rng.normal(size=9)), (np.linspace(3, -3, 4200), [0, 1])]:
+    for xs, ys in [
+        (on_thresholds, on_thresholds[::-4]),
+        (rng.normal(size=40), [0.5]),
+        ([1], rng.normal(size=9)),
+        (np.linspace(3, -3, 4200), [0, 1]),
+    ]:
         points, options = _points(xs, ys, X[0], features), {"features": features, "at": X[0]}
         if not hasattr(model, "classes_"):
-            np.testing.assert_array_equal(predict_grid(model, xs, ys, response="value", **options).ravel(), model.predict(points))
+            np.testing.assert_array_equal(
+                predict_grid(model, xs, ys, response="value", **options).ravel(),
+                model.predict(points),
+            )
             continue
         grid = predict_grid(model, xs, ys, **options)
         assert (grid.shape, grid.dtype) == ((len(ys), len(xs)), np.uint8)
@@ -61,22 +82,36 @@ def test_grid_equals_predict(rng, model, n_classes):
             if hasattr(model, method):
                 expected = getattr(model, method)(points)
                 expected = expected.reshape(*grid.shape, *expected.shape[1:])
-                np.testing.assert_allclose(predict_grid(model, xs, ys, response=response, **options), expected, atol=1e-11)
+                np.testing.assert_allclose(
+                    predict_grid(model, xs, ys, response=response, **options), expected, atol=1e-11
+                )
 
 
 @pytest.mark.parametrize("gamma", [1e-3, 0.5, 30, 1e4])
 @pytest.mark.parametrize("span", [1e-9, 3, 100])
 def test_gaussian_grid_is_exact_at_any_zoom(moons, gamma, span):
-    model, xs, ys = SmoothSVC(gamma=gamma).fit(*moons), 0.5 + np.linspace(-span, span, 1500), [0.0, 0.3]
+    model, xs, ys = (
+        SmoothSVC(gamma=gamma).fit(*moons),
+        0.5 + np.linspace(-span, span, 1500),
+        [0.0, 0.3],
+    )
     expected = model.decision_function(_points(xs, ys, np.zeros(2), (0, 1)))
-    np.testing.assert_allclose(predict_grid(model, xs, ys, response="decision").ravel(), expected, atol=1e-12)
+    np.testing.assert_allclose(
+        predict_grid(model, xs, ys, response="decision").ravel(), expected, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("is_ours", [True, False])
 def test_features_by_name_with_categories_fixed(moons, rng, is_ours):
-    X = pd.DataFrame({"kind": rng.choice(["p", "q"], 400), "u": moons[0][:, 0], "v": moons[0][:, 1]})
+    X = pd.DataFrame(
+        {"kind": rng.choice(["p", "q"], 400), "u": moons[0][:, 0], "v": moons[0][:, 1]}
+    )
     encode = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
-    model = AdaBoostClassifier(DecisionTree()) if is_ours else make_pipeline(encode, LogisticRegression())
+    model = (
+        AdaBoostClassifier(DecisionTree())
+        if is_ours
+        else make_pipeline(encode, LogisticRegression())
+    )
     model.fit(X, np.where(X["kind"] == "q", moons[1], 0))
     axis = np.linspace(-1, 2, 20)
     points = pd.DataFrame({"kind": "q", "u": np.repeat(axis, 20), "v": np.tile(axis, 20)})
@@ -94,7 +129,10 @@ def test_an_axis_may_be_categories():
 
 @pytest.mark.parametrize("learner", [DecisionStump(), Perceptron()])
 def test_a_hundred_million_points_fill_a_memory_map(moons, tmp_path, learner):
-    model, axis = AdaBoostClassifier(learner, random_state=0).fit(*moons), np.linspace(-2, 3, 10_000)
+    model, axis = (
+        AdaBoostClassifier(learner, random_state=0).fit(*moons),
+        np.linspace(-2, 3, 10_000),
+    )
     out = np.memmap(tmp_path / "grid", np.uint8, "w+", shape=(10_000, 10_000))
     expected = predict_grid(model, axis[::97], axis[::89])
     tracemalloc.start()

@@ -9,8 +9,23 @@ import pytest
 import fastboost
 
 PACKAGE = Path(fastboost.__file__).parent
-LAYERS = ["ops._runtime", "ops", "_state", "datasets", "learners", "boosting", "grid", "storage", "plot", "__main__"]
-MODULES = [path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
+LAYERS = [
+    "ops._runtime",
+    "ops",
+    "_state",
+    "datasets",
+    "learners",
+    "boosting",
+    "grid",
+    "storage",
+    "plot",
+    "__main__",
+]
+MODULES = [
+    path.relative_to(PACKAGE)
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if path != PACKAGE / "__init__.py"
+]
 
 
 def _imports(path):
@@ -29,7 +44,11 @@ def _height(name):
 
 @pytest.mark.parametrize("path", MODULES, ids=str)
 def test_imports_point_down(path):
-    imports = [name for name in _imports(path) if name.startswith(("fastboost.", "numba", "scipy", "sklearn"))]
+    imports = [
+        name
+        for name in _imports(path)
+        if name.startswith(("fastboost.", "numba", "scipy", "sklearn"))
+    ]
     if path.parts[0] == "reference":
         assert all(name.startswith("fastboost.reference.") for name in imports)
     else:

@@ -24,6 +24,9 @@ from fastboost import (
 def _expected_failures(estimator):
     if isinstance(estimator, Perceptron):
         return {"check_sample_weight_equivalence_on_dense_data": "one double step is not two steps"}
+    if isinstance(estimator, AdaBoostRegressor) and estimator.resample:
+        checks = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+        return dict.fromkeys(checks, "random draws agree only in distribution")
     return {}
 
 
@@ -33,6 +36,7 @@ def _expected_failures(estimator):
         *(cls() for cls in (DecisionStump, DecisionTree, RegressionTree, Perceptron, SmoothSVC)),
         SmoothSVC(kernel="linear"),
         AdaBoostRegressor(),
+        AdaBoostRegressor(resample=False),
         *(AdaBoostClassifier(algorithm=name) for name in ("SAMME", "SAMME.R", "gentle", "logit")),
     ],
     expected_failed_checks=_expected_failures,
@@ -41,10 +45,14 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_tree_matches_scikit_learn(rng):
+@pytest.mark.parametrize("limit", [{"min_samples_leaf": 12}, {"min_weight_fraction_leaf": 0.03}])
+def test_tree_matches_scikit_learn(rng, limit):
     X, y = make_classification(2000, 8, n_informative=6, n_classes=4, random_state=0)
     X, weights = X.astype(np.float32), rng.random(2000)
-    ours, theirs = (cls(max_depth=5, min_samples_leaf=12).fit(X, y, weights) for cls in (DecisionTree, DecisionTreeClassifier))
+    ours, theirs = (
+        cls(max_depth=5, **limit).fit(X, y, weights)
+        for cls in (DecisionTree, DecisionTreeClassifier)
+    )
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
 
 
@@ -67,7 +75,9 @@ def test_perceptron_reports_the_users_units(rng):
     assert model.n_iter_ < 100
 
 
-@pytest.mark.parametrize("learner", [Perceptron(random_state=0), SmoothSVC(), SmoothSVC(kernel="linear")])
+@pytest.mark.parametrize(
+    "learner", [Perceptron(random_state=0), SmoothSVC(), SmoothSVC(kernel="linear")]
+)
 def test_many_classes_are_one_against_the_rest(learner):
     X, y = load_iris(return_X_y=True)
     together = learner.fit(X, y).decision_function(X)
@@ -77,7 +87,11 @@ def test_many_classes_are_one_against_the_rest(learner):
 
 @pytest.mark.parametrize("shape", [(60, 3), (12, 30)])
 def test_linear_kernel_finds_the_minimum_of_the_full_problem(rng, shape):
-    X, y, weights = rng.standard_normal(shape) + 2, np.resize([1, -1], shape[0]), rng.uniform(0.2, 3, shape[0])
+    X, y, weights = (
+        rng.standard_normal(shape) + 2,
+        np.resize([1, -1], shape[0]),
+        rng.uniform(0.2, 3, shape[0]),
+    )
     X[:, 1], X[:, 2] = 2 * X[:, 0], 5
     theta = ops.solve_ssvm(X @ X.T, y, sample_weight=weights).theta
     model = SmoothSVC(kernel="linear").fit(X, y, weights)
@@ -128,7 +142,9 @@ def test_reduced_kernel_is_lean_and_as_accurate_as_svc():
     rival = SVC().fit(X[:4000], y[:4000])
     assert model.score(X[20_000:], y[20_000:]) > rival.score(X[20_000:], y[20_000:]) - 0.005
     kernel = ops.gram(X[:9], model.centers_, kernel="rbf", gamma=1 / (2 * X[:20_000].var()))
-    np.testing.assert_allclose(kernel @ model.dual_coef_[0] + model.intercept_, model.decision_function(X[:9]))
+    np.testing.assert_allclose(
+        kernel @ model.dual_coef_[0] + model.intercept_, model.decision_function(X[:9])
+    )
 
 
 def test_a_full_kernel_that_cannot_fit_is_refused():

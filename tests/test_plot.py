@@ -27,8 +27,13 @@ def _pixels(ax):
 def _assert_shows(drawn, model, **options):
     """The image holds the model's classes at the centres of the current view's pixels."""
     grid = drawn.image.get_array()
-    edges = np.linspace(*drawn.ax.get_xlim(), 2 * grid.shape[1] + 1), np.linspace(*drawn.ax.get_ylim(), 2 * grid.shape[0] + 1)
-    np.testing.assert_array_equal(grid, predict_grid(model, edges[0][1::2], edges[1][1::2], **options))
+    edges = (
+        np.linspace(*drawn.ax.get_xlim(), 2 * grid.shape[1] + 1),
+        np.linspace(*drawn.ax.get_ylim(), 2 * grid.shape[0] + 1),
+    )
+    np.testing.assert_array_equal(
+        grid, predict_grid(model, edges[0][1::2], edges[1][1::2], **options)
+    )
 
 
 def test_regions_have_the_axes_resolution(moons):
@@ -48,15 +53,23 @@ def test_mouse_events_compute_the_regions_again(moons, tool):
     canvas, before = drawn.ax.figure.canvas, (_pixels(drawn.ax), drawn.ax.get_xlim())
     toolbar = NavigationToolbar2(canvas)
     getattr(toolbar, tool)()
-    for name, place in [("button_press", (250, 180)), ("motion_notify", (400, 300)), ("button_release", (400, 300))]:
+    for name, place in [
+        ("button_press", (250, 180)),
+        ("motion_notify", (400, 300)),
+        ("button_release", (400, 300)),
+    ]:
         buttons = {"buttons": [1]} if name == "motion_notify" else {}
-        canvas.callbacks.process(f"{name}_event", MouseEvent(f"{name}_event", canvas, *place, 1, **buttons))
+        canvas.callbacks.process(
+            f"{name}_event", MouseEvent(f"{name}_event", canvas, *place, 1, **buttons)
+        )
     assert drawn.ax.get_xlim() != before[1]
     assert (_pixels(drawn.ax) != before[0]).any()
     _assert_shows(drawn, model)
 
 
-@pytest.mark.parametrize("view", [{}, {"xlim": (3, -2)}, {"xscale": "symlog"}, {"xlim": (0.5, 0.5 + 1e-9)}])
+@pytest.mark.parametrize(
+    "view", [{}, {"xlim": (3, -2)}, {"xscale": "symlog"}, {"xlim": (0.5, 0.5 + 1e-9)}]
+)
 def test_the_screen_shows_each_class_where_it_is_predicted(moons, rng, view):
     model = AdaBoostClassifier().fit(*moons)
     ax = plot.decision_regions(model, *moons, max_points=0, legend=False).ax
@@ -84,7 +97,10 @@ def test_more_features_are_a_slice_at_the_medians():
 
 
 def test_names_and_labels_are_shown_as_typed(moons):
-    X, y = pd.DataFrame(moons[0], columns=["$ cost_$", "_other"]), np.array(["$ cost_$", "_other"])[moons[1]]
+    X, y = (
+        pd.DataFrame(moons[0], columns=["$ cost_$", "_other"]),
+        np.array(["$ cost_$", "_other"])[moons[1]],
+    )
     named = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y, resolution=50)
     plain = plot.decision_regions(AdaBoostClassifier().fit(*moons), *moons, resolution=50)
     np.testing.assert_array_equal(named.image.get_array(), plain.image.get_array())
@@ -98,13 +114,17 @@ def test_colours_agree_for_26_classes(rng):
     drawn, colors = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y), class_colors(26)
     assert len(np.unique(colors, axis=0)) == 26
     np.testing.assert_allclose([points.get_facecolor()[0, :3] for points in drawn.points], colors)
-    np.testing.assert_allclose([handle.get_color() for handle in drawn.legend.legend_handles], colors)
+    np.testing.assert_allclose(
+        [handle.get_color() for handle in drawn.legend.legend_handles], colors
+    )
     np.testing.assert_allclose(1 - drawn.image.to_rgba(np.arange(26))[:, :3], 0.38 * (1 - colors))
 
 
 def test_an_earlier_round_with_points_sized_by_weight(moons):
     X, y = moons
-    drawn = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y, n_rounds=2, size_by_weight=True)
+    drawn = plot.decision_regions(
+        AdaBoostClassifier().fit(X, y), X, y, n_rounds=2, size_by_weight=True
+    )
     earlier = AdaBoostClassifier(n_estimators=2).fit(X, y)
     _assert_shows(drawn, earlier)
     ratios = drawn.points[0].get_sizes() / list(earlier.staged_sample_weights(X, y))[-1][y == 0]
@@ -125,7 +145,9 @@ def test_surfaces_have_the_same_boundary_as_regions(n_classes, response):
     X, y = load_iris(return_X_y=True)
     X, y = X[:, :2], y.clip(max=n_classes - 1)
     model = SmoothSVC().fit(X, y) if response == "decision" else AdaBoostClassifier().fit(X, y)
-    surface, regions = (plot.decision_regions(model, X, y, response=r, resolution=80) for r in (response, "class"))
+    surface, regions = (
+        plot.decision_regions(model, X, y, response=r, resolution=80) for r in (response, "class")
+    )
     assert len(np.unique(_pixels(surface.ax))) > len(np.unique(regions.image.get_array()))
     np.testing.assert_array_equal(surface.boundary.get_xydata(), regions.boundary.get_xydata())
 
@@ -144,7 +166,9 @@ def test_error_curve(moons):
     lines = plot.error_curve(model, X[:200], y[:200], X[200:], y[200:])
     np.testing.assert_allclose(lines["bound"].get_ydata(), np.cumprod(model.normalizers_))
     assert lines["test"].get_ydata()[-1] == pytest.approx(1 - model.score(X[200:], y[200:]))
-    assert set(plot.error_curve(model.set_params(algorithm="logit").fit(X, y), X, y)) == {"training"}
+    assert set(plot.error_curve(model.set_params(algorithm="logit").fit(X, y), X, y)) == {
+        "training"
+    }
 
 
 def test_margin_distribution_crosses_zero_at_the_error(moons):
@@ -156,11 +180,23 @@ def test_margin_distribution_crosses_zero_at_the_error(moons):
 def test_step_functions_add_up_to_the_score(moons):
     model, point = AdaBoostClassifier().fit(*moons), [0.4, 0.2]
     lines = plot.step_functions(model)
-    heights = [lines[j][0].get_ydata()[np.searchsorted(lines[j][0].get_xdata(), point[j]) - 1] for j in (0, 1)]
+    heights = [
+        lines[j][0].get_ydata()[np.searchsorted(lines[j][0].get_xdata(), point[j]) - 1]
+        for j in (0, 1)
+    ]
     assert sum(heights) == pytest.approx(model.decision_function([point])[0])
 
 
-@pytest.mark.parametrize("learner", [[], *(["--learner", name, "--rounds", "9"] for name in ("gaussian-svm", "perceptron", "stump", "tree"))])
+@pytest.mark.parametrize(
+    "learner",
+    [
+        [],
+        *(
+            ["--learner", name, "--rounds", "9"]
+            for name in ("gaussian-svm", "perceptron", "stump", "tree")
+        ),
+    ],
+)
 def test_main_job_writes_one_picture(tmp_path, monkeypatch, capsys, learner):
     monkeypatch.chdir(tmp_path)
     main(learner)
@@ -169,7 +205,10 @@ def test_main_job_writes_one_picture(tmp_path, monkeypatch, capsys, learner):
     assert f"after round {9 if learner else 200}" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("arguments", [["--rounds", "0"], ["--rounds", "1", "--output", "absent/a.png"], ["--seed", "-1"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["--rounds", "0"], ["--rounds", "1", "--output", "absent/a.png"], ["--seed", "-1"]],
+)
 def test_main_job_explains_bad_options(tmp_path, monkeypatch, capsys, arguments):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit):

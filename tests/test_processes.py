@@ -17,7 +17,9 @@ with event.install_recorder("numba:compile") as recorder:
     {}
 print(len(recorder.buffer))
 """
-GAUSSIAN = "from fastboost import ops; print(ops.gram([[0.0]], [[1.0]], kernel='rbf')[0, 0].round(4))"
+GAUSSIAN = (
+    "from fastboost import ops; print(ops.gram([[0.0]], [[1.0]], kernel='rbf')[0, 0].round(4))"
+)
 
 
 @pytest.fixture
@@ -29,7 +31,9 @@ def install(tmp_path):
 def _start(code, folder, **variables):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     command = [sys.executable, "-c", COUNT_COMPILES.format(code)]
-    return subprocess.Popen(command, cwd=folder, env=inherited | variables, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=folder, env=inherited | variables, stdout=subprocess.PIPE, text=True
+    )
 
 
 def _finish(process):
@@ -53,7 +57,9 @@ def test_no_import_compiles(install):
 
 def test_a_missing_matplotlib_is_explained(install):
     code = "import sys; sys.modules['matplotlib'] = None; import fastboost.plot"
-    failure = subprocess.run([sys.executable, "-c", code], cwd=install, capture_output=True, text=True)
+    failure = subprocess.run(
+        [sys.executable, "-c", code], cwd=install, capture_output=True, text=True
+    )
     assert "plots need Matplotlib" in failure.stderr
 
 
@@ -68,13 +74,17 @@ def test_several_processes_fill_a_cold_cache_and_the_next_compiles_nothing(insta
     assert [_run(code.format(dtype), install) for dtype in dtypes] == [(list("0110"), 0)] * 3
     cached = " ".join(path.name for path in install.rglob("*.nbi"))
     assert "search_bins" in cached
-    assert not any(unused in cached for unused in ("ssvm", "gram", "categories", "search_rows", "grid"))
+    assert not any(
+        unused in cached for unused in ("ssvm", "gram", "categories", "search_rows", "grid")
+    )
 
 
 def test_an_upgrade_is_not_served_from_the_old_cache(install):
     assert _run(GAUSSIAN, install)[0] == ["0.3679"]
     callee = install / "fastboost" / "ops" / "_runtime" / "vector.py"
-    callee.write_text(callee.read_text().replace("if vanishes else result", "if vanishes else 2 * result"))
+    callee.write_text(
+        callee.read_text().replace("if vanishes else result", "if vanishes else 2 * result")
+    )
     assert _run(GAUSSIAN, install)[0] == ["0.7358"]
 
 

@@ -18,11 +18,17 @@ def friedman():
 @pytest.mark.parametrize("loss", ["linear", "square", "exponential"])
 def test_r2_follows_drucker(friedman, loss):
     X, y = friedman
-    model = AdaBoostRegressor(n_estimators=12, learning_rate=0.7, loss=loss, random_state=4).fit(X, y)
+    model = AdaBoostRegressor(n_estimators=12, learning_rate=0.7, loss=loss, random_state=4).fit(
+        X, y
+    )
     weights, outputs, alphas = np.full(800, 1 / 800), [], []
     for index, after in enumerate(model.staged_sample_weights(X, y)):
         counts = np.bincount(reference.roulette(weights, 800, rng=(4, index)), minlength=800)
-        outputs.append(reference.predict_tree(reference.grow_tree(X, y, counts, n_classes=None, max_depth=3), X))
+        outputs.append(
+            reference.predict_tree(
+                reference.grow_tree(X, y, counts, n_classes=None, max_depth=3), X
+            )
+        )
         shares = np.abs(outputs[-1] - y) / np.abs(outputs[-1] - y).max()
         losses = {"linear": shares, "square": shares**2, "exponential": 1 - np.exp(-shares)}[loss]
         b = weights @ losses / (1 - weights @ losses)
@@ -38,7 +44,9 @@ def test_r2_follows_drucker(friedman, loss):
     assert n == 12
 
 
-@pytest.mark.parametrize("learner", [None, LinearRegression(), KNeighborsRegressor(), DecisionTreeRegressor(max_depth=5)])
+@pytest.mark.parametrize(
+    "learner", [None, LinearRegression(), KNeighborsRegressor(), DecisionTreeRegressor(max_depth=5)]
+)
 def test_as_accurate_as_scikit_learn(friedman, learner):
     X, y = friedman
     scores = [
@@ -50,7 +58,10 @@ def test_as_accurate_as_scikit_learn(friedman, learner):
 
 def test_tree_matches_scikit_learn(friedman, rng):
     (X, y), weights = friedman, rng.random(800)
-    ours, theirs = (cls(max_depth=4, min_samples_leaf=9).fit(X, y, weights) for cls in (RegressionTree, DecisionTreeRegressor))
+    ours, theirs = (
+        cls(max_depth=4, min_samples_leaf=9).fit(X, y, weights)
+        for cls in (RegressionTree, DecisionTreeRegressor)
+    )
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-12)
 
@@ -69,7 +80,9 @@ def test_a_constant_column_has_no_importance():
 
 def test_even_residuals_keep_the_first_tree():
     x = np.arange(8.0)[:, None]
-    assert AdaBoostRegressor(RegressionTree(1), resample=False).fit(x, x[:, 0]).score(x, x[:, 0]) > 0.7
+    assert (
+        AdaBoostRegressor(RegressionTree(1), resample=False).fit(x, x[:, 0]).score(x, x[:, 0]) > 0.7
+    )
 
 
 def test_a_row_of_weight_zero_is_left_out(friedman):

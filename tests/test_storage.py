@@ -36,7 +36,10 @@ def test_a_model_comes_back_whole(name, path):
 @pytest.mark.parametrize("name", MODELS)
 def test_models_stored_by_every_release_still_open(folder, name):
     with np.load(folder / "answers.npz") as expected:
-        for model in (load(folder / f"{name}.fastboost"), pickle.loads((folder / f"{name}.pickle").read_bytes())):
+        for model in (
+            load(folder / f"{name}.fastboost"),
+            pickle.loads((folder / f"{name}.pickle").read_bytes()),
+        ):
             np.testing.assert_allclose(answers(name, model), expected[name], rtol=1e-9, atol=1e-12)
 
 
@@ -44,7 +47,9 @@ def test_a_loaded_model_can_be_continued(moons, path):
     options = {"resample": True, "random_state": 0}
     save(AdaBoostClassifier(n_estimators=5, warm_start=True, **options).fit(*moons), path)
     resumed = load(path).set_params(n_estimators=50).fit(*moons)
-    np.testing.assert_allclose(resumed.estimator_errors_, AdaBoostClassifier(**options).fit(*moons).estimator_errors_)
+    np.testing.assert_allclose(
+        resumed.estimator_errors_, AdaBoostClassifier(**options).fit(*moons).estimator_errors_
+    )
 
 
 @pytest.mark.parametrize("learner", [None, Perceptron()])
@@ -71,12 +76,20 @@ def test_a_forged_state_is_refused_or_safe_to_use(name, data):
     """A forger can renew the checksum, so the indices themselves are checked."""
     revive, arguments, state = load(FOLDER / "v1" / f"{name}.fastboost").__reduce__()
     committee = state["fitted"]["committee"]
-    key = data.draw(st.sampled_from([k for k, v in committee.items() if np.size(v) and isinstance(v, np.ndarray)]))
+    key = data.draw(
+        st.sampled_from(
+            [k for k, v in committee.items() if np.size(v) and isinstance(v, np.ndarray)]
+        )
+    )
     array = committee[key] = committee[key].copy()
     if data.draw(st.booleans()):
-        array.flat[data.draw(st.integers(0, array.size - 1))] = np.array(data.draw(st.integers(-3, 40) | st.just(2**30))).astype(array.dtype)
+        array.flat[data.draw(st.integers(0, array.size - 1))] = np.array(
+            data.draw(st.integers(-3, 40) | st.just(2**30))
+        ).astype(array.dtype)
     else:
-        committee[key] = data.draw(st.sampled_from([array[:-1], array[..., :-1], array[None], array.astype("f4")]))
+        committee[key] = data.draw(
+            st.sampled_from([array[:-1], array[..., :-1], array[None], array.astype("f4")])
+        )
     model = revive(*arguments)
     with contextlib.suppress(ValueError):
         model.__setstate__(state)
@@ -117,4 +130,6 @@ def test_a_foreign_learner_needs_pickle(moons, path):
         save(model, path)
     with pytest.raises(ValueError, match=r"GaussianNB.*pickle"):
         save(model.fit(*moons), path)
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(moons[0]), model.predict_proba(moons[0]))
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(moons[0]), model.predict_proba(moons[0])
+    )

@@ -9,7 +9,14 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionStump, DecisionTree, Perceptron, SmoothSVC
+from fastboost import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    DecisionStump,
+    DecisionTree,
+    Perceptron,
+    SmoothSVC,
+)
 
 from .strategies import awkward_table, noisy_labels
 
@@ -25,7 +32,10 @@ def people(rng):
         "age": rng.choice([*range(18, 70), None], 300).tolist(),
         "member": rng.choice([True, False, None], 300).tolist(),
     }
-    signal = [(city in ("Oslo", "北京")) + (age or 0) / 50 + bool(member) for city, age, member in zip(*columns.values(), strict=True)]
+    signal = [
+        (city in ("Oslo", "北京")) + (age or 0) / 50 + bool(member)
+        for city, age, member in zip(*columns.values(), strict=True)
+    ]
     return columns, signal + rng.standard_normal(300) / 2 > 1.6
 
 
@@ -57,7 +67,9 @@ def test_every_form_of_a_table_gives_the_same_model(rng, convert):
 def test_sparse_equals_dense_with_missing_values(rng, depth):
     X = awkward_table(rng, 2000, 8, missing=True) * (rng.random((2000, 8)) < 0.3)
     y = noisy_labels(rng, X, 2)
-    np.testing.assert_allclose(_scores(sparse.csr_array(X), y, depth), _scores(X, y, depth), atol=1e-9)
+    np.testing.assert_allclose(
+        _scores(sparse.csr_array(X), y, depth), _scores(X, y, depth), atol=1e-9
+    )
 
 
 def test_duplicate_sparse_entries_are_summed():
@@ -93,7 +105,10 @@ def test_missing_or_not_is_a_split():
 
 @pytest.mark.parametrize("side", [0, 1])
 def test_the_side_of_missing_values_is_learned(side):
-    assert DecisionStump().fit([[0], [1], [2], [3], [np.nan]], [0, 0, 1, 1, side]).predict([[np.nan]]) == side
+    assert (
+        DecisionStump().fit([[0], [1], [2], [3], [np.nan]], [0, 0, 1, 1, side]).predict([[np.nan]])
+        == side
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,12 +185,23 @@ def test_infinity_is_refused(convert):
         AdaBoostClassifier().fit(good, [0, 1]).predict(bad)
 
 
-@pytest.mark.parametrize("y", [["a", None], pd.Series(["a", None]), pl.Series(["a", None]), [1, np.nan]])
+@pytest.mark.parametrize(
+    "y", [["a", None], pd.Series(["a", None]), pl.Series(["a", None]), [1, np.nan]]
+)
 def test_a_missing_label_is_refused(y):
     with pytest.raises(ValueError, match=r"\by\b.*(missing|NaN)"):
         AdaBoostClassifier().fit([[0], [1]], y)
 
 
-@pytest.mark.parametrize("y", [pd.Series(["b", "a"]), pd.Categorical(["b", "a"]), pl.Series(["b", "a"]), [True, False], [2.0, -1.0]])
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.Series(["b", "a"]),
+        pd.Categorical(["b", "a"]),
+        pl.Series(["b", "a"]),
+        [True, False],
+        [2.0, -1.0],
+    ],
+)
 def test_labels_come_back_as_given(y):
     assert list(AdaBoostClassifier().fit([[0], [1]], y).predict([[0], [1]])) == list(y)

@@ -15,7 +15,14 @@ from sklearn.exceptions import NotFittedError
 from threadpoolctl import threadpool_info
 
 import fastboost
-from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionTree, Perceptron, SmoothSVC, ops
+from fastboost import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    DecisionTree,
+    Perceptron,
+    SmoothSVC,
+    ops,
+)
 
 from .strategies import awkward_table, noisy_labels
 
@@ -28,7 +35,11 @@ def _table(n_classes=2):
 
 def _scores(model=None, n_classes=2):
     X, y = _table(n_classes)
-    model = clone(AdaBoostClassifier() if model is None else model).set_params(n_estimators=8, random_state=0).fit(X, y)
+    model = (
+        clone(AdaBoostClassifier() if model is None else model)
+        .set_params(n_estimators=8, random_state=0)
+        .fit(X, y)
+    )
     return getattr(model, "predict_proba", model.predict)(X)
 
 
@@ -64,7 +75,12 @@ def test_ops_are_identical_at_any_thread_count(rng):
         K = ops.gram(X, kernel="rbf")
         gradient = ops.ssvm_objective(np.append(step, 0), K, np.sign(step))[1]
         ops.bfgs_update(K, step, step + step**3)
-        return K, gradient, ops.roulette(step**2, 300_000, rng=0), ops.predict_linear(X, X, step, step)
+        return (
+            K,
+            gradient,
+            ops.roulette(step**2, 300_000, rng=0),
+            ops.predict_linear(X, X, step, step),
+        )
 
     first, *others = _at_each_thread_count(everything)
     np.testing.assert_equal(others, [first, first])
@@ -73,7 +89,9 @@ def test_ops_are_identical_at_any_thread_count(rng):
 def test_svms_agree_at_any_thread_count(rng):
     X = rng.standard_normal((3000, 10))
     model = SmoothSVC(random_state=0)
-    first, *others = _at_each_thread_count(lambda: model.fit(X, X[:, 0] * X[:, 1] > 0).decision_function(X))
+    first, *others = _at_each_thread_count(
+        lambda: model.fit(X, X[:, 0] * X[:, 1] > 0).decision_function(X)
+    )
     np.testing.assert_allclose(others, [first, first], atol=1e-7)
 
 
@@ -84,7 +102,9 @@ def test_calls_from_several_threads_at_once(rng):
         return _scores(), ops.gram(X, kernel="rbf")
 
     with ThreadPoolExecutor(4) as pool:
-        np.testing.assert_equal(list(pool.map(work, range(8))), [work(0)] * 8)
+        scores, grams = zip(*pool.map(work, range(8)), strict=True)
+    np.testing.assert_array_equal(scores, [work(0)[0]] * 8)
+    np.testing.assert_allclose(grams, [work(0)[1]] * 8, atol=1e-14)
     assert threadpool_info() == blas_before
 
 
@@ -104,12 +124,16 @@ def test_joblib_workers_share_the_cores():
     assert counts == [max(1, joblib.cpu_count() // 2)] * 2
 
 
-@pytest.mark.parametrize("model", [AdaBoostClassifier(n_estimators=10**7), Perceptron(max_iter=10**9)])
+@pytest.mark.parametrize(
+    "model", [AdaBoostClassifier(n_estimators=10**7), Perceptron(max_iter=10**9)]
+)
 def test_ctrl_c_is_answered_and_leaves_the_library_usable(model):
     (X, y), expected = _table(), _scores()
     Perceptron(max_iter=1).fit(X, y)
     sent = []
-    threading.Timer(0.5, lambda: (sent.append(time.monotonic()), signal.raise_signal(signal.SIGINT))).start()
+    threading.Timer(
+        0.5, lambda: (sent.append(time.monotonic()), signal.raise_signal(signal.SIGINT))
+    ).start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
     assert time.monotonic() - sent[0] < 10  # uninterrupted, the fit would run for hours
@@ -130,7 +154,9 @@ def test_a_failed_fit_changes_nothing(moons, model):
     np.testing.assert_array_equal(model.predict(moons[0]), expected)
 
 
-@pytest.mark.parametrize("model", [AdaBoostClassifier(), AdaBoostRegressor(random_state=0), Perceptron(), SmoothSVC()])
+@pytest.mark.parametrize(
+    "model", [AdaBoostClassifier(), AdaBoostRegressor(random_state=0), Perceptron(), SmoothSVC()]
+)
 def test_inputs_are_neither_modified_nor_kept(moons, rng, model):
     inputs = [moons[0], moons[1] + 0.0, rng.random(400)]
     originals = [array.copy() for array in inputs]

@@ -4,9 +4,17 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import clone
 
 from .._state import State, require
-from ..learners.model import Classifier, Learner, Training, find_feature, read_targets, weigh_classes
+from ..learners.model import (
+    Classifier,
+    Learner,
+    Training,
+    find_feature,
+    read_targets,
+    weigh_classes,
+)
 from ..learners.protocol import Surface, Task, Trainer, log_share_votes
 from ..learners.tree import BaseTree, DecisionStump, RegressionTree
 from ..ops import _checks as checks
@@ -38,7 +46,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
     ----------
     estimator : classifier or None
         The weak learner; None is `DecisionStump()`. scikit-learn's `DecisionTreeClassifier` runs
-        on fastboost's kernels if only `max_depth`, `min_samples_leaf` and `random_state` are set.
+        on fastboost's kernels if only its depth, leaf sizes and `random_state` are set.
     n_estimators : int
         The most rounds.
     learning_rate : float
@@ -67,6 +75,9 @@ class AdaBoostClassifier(Classifier, Ensemble):
         Show a progress bar.
     random_state : int, RandomState, Generator or None
         Seeds draws, held-out rows and learners.
+    min_weight_fraction_leaf : float
+        For learners with leaves, the least share of a round's weight in one. Under extreme class
+        weights, it keeps a tree from fencing off a few nearly weightless rows.
 
     Attributes
     ----------
@@ -102,6 +113,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
         warm_start: bool = False,
         verbose: bool = False,
         random_state: Any = None,
+        min_weight_fraction_leaf: float = 0.0,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
@@ -117,6 +129,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
         self.warm_start = warm_start
         self.verbose = verbose
         self.random_state = random_state
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
 
     def decision_function(self, X: Any) -> Array:
         """The second class's lead in votes; for more than two classes, each one's centred votes."""
@@ -211,7 +224,12 @@ class AdaBoostClassifier(Classifier, Ensemble):
         return self._committee.surface(at, features, xs) if self._history.n_rounds else None
 
     def _weak_estimator(self) -> Any:
-        return DecisionStump() if self.estimator is None else self.estimator
+        estimator = DecisionStump() if self.estimator is None else self.estimator
+        if self.min_weight_fraction_leaf and hasattr(estimator, "min_weight_fraction_leaf"):
+            return clone(estimator).set_params(
+                min_weight_fraction_leaf=self.min_weight_fraction_leaf
+            )
+        return estimator
 
     def _read_variant(self) -> str:
         checks.check_choice(self.algorithm, "algorithm", _RULES)
@@ -313,9 +331,8 @@ class AdaBoostClassifier(Classifier, Ensemble):
     def _member_template(self) -> tuple[Learner, Array | None]:
         learner, classes = super()._member_template()
         if self._variant == "logit" and isinstance(learner, BaseTree):
-            return RegressionTree(
-                learner.max_depth, min_samples_leaf=learner.min_samples_leaf
-            ), None
+            names = RegressionTree().get_params()
+            return RegressionTree(**{name: getattr(learner, name) for name in names}), None
         return learner, classes if self._history.members_per_round == 1 else np.array([False, True])
 
     def _fitted_state(self) -> State:

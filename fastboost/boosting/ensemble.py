@@ -232,7 +232,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
 
     def _prepare(self, table: Table, task: Task) -> Trainer:
         if self._learner is None:
-            return ForeignTrainer(self.estimator, table.values, task)
+            return ForeignTrainer(self._weak_estimator(), table.values, task)
         if is_classifier(self._learner) != is_classifier(self):
             kind = "classifier" if is_classifier(self) else "regressor"
             raise ValueError(f"estimator must be a {kind}, and {self.estimator!r} is not")

@@ -51,7 +51,9 @@ def _sum_by_feature(stumps: TreeCommittee, X: Any, features: Array, base: Array)
         constant[stumps.columns[tree] :][: stumps.votes.shape[1]] += stumps.votes[roots[tree]]
     counts = np.isin(splits["feature"], features) & (splits["child"] > 0)
     votes = stumps.votes * np.repeat(counts, np.diff(roots))[:, None]
-    used, slots = np.unique(np.searchsorted(features, splits["feature"]) * counts, return_inverse=True)
+    used, slots = np.unique(
+        np.searchsorted(features, splits["feature"]) * counts, return_inverse=True
+    )
     sums = np.zeros((X.shape[0], len(used), width))
     stumps.forest.add_votes(X, votes, slots * width + stumps.columns, sums.reshape(len(sums), -1))
     parts = np.full((len(sums), len(features), width), constant / X.shape[1])

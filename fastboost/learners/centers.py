@@ -17,7 +17,9 @@ _STEPS = ((160, 0.002), (350, 0.1), (500, 0.3))
 _PROBES = 200
 
 
-def choose_centers(X: Array, task: Task, function: KernelFunction, C: float, n_centers: Any) -> Array:
+def choose_centers(
+    X: Array, task: Task, function: KernelFunction, C: float, n_centers: Any
+) -> Array:
     """Ascending rows, sampled evenly from each class."""
     shuffled = np.random.default_rng(task.seed).permutation(len(X))
     if isinstance(n_centers, str):
@@ -39,6 +41,10 @@ def _count_needed(sample: Array, function: KernelFunction, C: float) -> int:
     if failed or not np.isfinite(lengths).all():
         return _MOST
     # Row i of Cholesky's factor holds that row's coordinates along the rows before it.
-    unexplained = 1 - np.cumsum(factor[-_PROBES:] ** 2 / lengths[-_PROBES:, None], axis=1).mean(axis=0)
+    unexplained = 1 - np.cumsum(factor[-_PROBES:] ** 2 / lengths[-_PROBES:, None], axis=1).mean(
+        axis=0
+    )
     strictness = max(1.0, C) ** 0.5  # a high C makes use of finer detail
-    return next((count for count, limit in _STEPS if unexplained[count] * strictness <= limit), _MOST)
+    return next(
+        (count for count, limit in _STEPS if unexplained[count] * strictness <= limit), _MOST
+    )

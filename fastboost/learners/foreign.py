@@ -38,13 +38,13 @@ def native_learner(estimator: Any) -> Learner | None:
         return None
     settings = vars(estimator)
     # A seed only breaks ties between equally good splits, and ours have a fixed order.
-    free = ("max_depth", "min_samples_leaf", "random_state")
+    free = ("max_depth", "min_samples_leaf", "min_weight_fraction_leaf", "random_state")
     defaults = {k: v for k, v in vars(type(estimator)()).items() if k not in free}
     if any(np.ndim(settings[name]) or settings[name] != value for name, value in defaults.items()):
         return None
     if not isinstance(estimator.min_samples_leaf, int | np.integer):
         return None
-    return twins[type(estimator)](estimator.max_depth, min_samples_leaf=estimator.min_samples_leaf)
+    return twins[type(estimator)](**{name: settings[name] for name in free[:-1]})
 
 
 class ForeignTrainer(Trainer):

@@ -148,7 +148,9 @@ class _SVMTrainer(MarginTrainer):
         """Minimise 1/2 |u|^2 plus the loss of f = design (scale u) + b, for each plane."""
         C, beta, solver, tol, max_iter = self._settings
         costs, ones = C * weights, np.ones(len(scale))
-        problems = [Problem(read_only(design), scale, ones, signs, costs, beta) for signs in self._signs]
+        problems = [
+            Problem(read_only(design), scale, ones, signs, costs, beta) for signs in self._signs
+        ]
         solutions = minimize(problems, solver, tol, max_iter)
         if not all(solution.converged for solution in solutions):
             warnings.warn(
@@ -177,7 +179,9 @@ class _KernelTrainer(_SVMTrainer):
         weights = weights * self.task.total_weight
         # A sampled centre stands for many rows, which keeps the penalty that of the full kernel.
         rows_per_center = len(weights) / len(self._center_rows)
-        return self._solve(self._gram, np.sqrt(weights[self._center_rows] * rows_per_center), weights)
+        return self._solve(
+            self._gram, np.sqrt(weights[self._center_rows] * rows_per_center), weights
+        )
 
     def classify(self, planes: Planes) -> Array:
         scores = tall_product(self._gram, planes.coef.T) + planes.intercept

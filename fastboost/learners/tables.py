@@ -61,7 +61,9 @@ def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Ta
         return _read_columns(list(cells.T), range(cells.shape[1]), categories)
     if np.ma.isMaskedArray(X):
         X = X.astype(np.float64).filled(math.nan)
-    values = check_array(X, accept_sparse=accept_sparse and "csr", ensure_all_finite=False, input_name="X")
+    values = check_array(
+        X, accept_sparse=accept_sparse and "csr", ensure_all_finite=False, input_name="X"
+    )
     if not sparse.issparse(values):
         return Table(as_numbers(values, "X", 2), {}, range(values.shape[1]))
     # A view is checked, because SciPy's check may rewrite the matrix that it is given.

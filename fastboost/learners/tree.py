@@ -50,6 +50,7 @@ class BaseTree(Learner):
     _committee_kind = TreeCommittee.kind
     max_depth: int | None
     min_samples_leaf: int
+    min_weight_fraction_leaf: float
     criterion: str
 
     @property
@@ -65,8 +66,11 @@ class BaseTree(Learner):
         checks.check_choice(self.criterion, "criterion", CRITERIA)
         depth = None if self.max_depth is None else checks.as_count(self.max_depth, "max_depth", 1)
         min_leaf = checks.as_count(self.min_samples_leaf, "min_samples_leaf", 1)
+        fraction = checks.as_real(
+            self.min_weight_fraction_leaf, "min_weight_fraction_leaf", at_least=0.0
+        )
         sorted_table = SortedTable(table.values, table.n_categories, table.names)
-        return TreeTrainer(sorted_table, task, (depth, self.criterion, min_leaf))
+        return TreeTrainer(sorted_table, task, (depth, self.criterion, min_leaf, fraction))
 
     def _adopt(self, committee: Any) -> None:
         """On its own, a tree's votes are its leaves' class shares, or their means."""
@@ -106,6 +110,8 @@ class DecisionStump(ClassificationTree):
     ----------
     criterion : "gini" or "error"
         Minimise weighted Gini impurity, as scikit-learn does, or weighted error, as the textbook.
+    min_weight_fraction_leaf : float
+        The least share of the total weight in a leaf.
 
     Attributes
     ----------
@@ -117,8 +123,9 @@ class DecisionStump(ClassificationTree):
     max_depth = 1
     min_samples_leaf = 1
 
-    def __init__(self, criterion: str = "gini") -> None:
+    def __init__(self, criterion: str = "gini", *, min_weight_fraction_leaf: float = 0.0) -> None:
         self.criterion = criterion
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
 
     @property
     def feature_(self) -> int:
@@ -146,14 +153,22 @@ class DecisionTree(ClassificationTree):
     criterion : "gini" or "error"
     min_samples_leaf : int
         The fewest rows of positive weight in a leaf.
+    min_weight_fraction_leaf : float
+        The least share of the total weight in a leaf.
     """
 
     def __init__(
-        self, max_depth: int | None = 3, *, criterion: str = "gini", min_samples_leaf: int = 1
+        self,
+        max_depth: int | None = 3,
+        *,
+        criterion: str = "gini",
+        min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
     ) -> None:
         self.max_depth = max_depth
         self.criterion = criterion
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
 
 
 class RegressionTree(RegressorMixin, BaseTree):
@@ -161,9 +176,16 @@ class RegressionTree(RegressorMixin, BaseTree):
 
     criterion = "gini"  # on a regression task, the search's Gini gain is the fall in squared error
 
-    def __init__(self, max_depth: int | None = 3, *, min_samples_leaf: int = 1) -> None:
+    def __init__(
+        self,
+        max_depth: int | None = 3,
+        *,
+        min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
+    ) -> None:
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
 
     def predict(self, X: Any) -> Array:
         """The weighted mean target of each row's leaf."""

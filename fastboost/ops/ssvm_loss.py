@@ -101,7 +101,10 @@ def _sum_parts(
     first: int,
     stop: int,
     problem: Problem,
-    theta: Array, slacks: Array, is_known: bool, parts: Array,
+    theta: Array,
+    slacks: Array,
+    is_known: bool,
+    parts: Array,
 ) -> None:
     """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and room for the rest."""
     wide_vectors()

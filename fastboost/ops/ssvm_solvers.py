@@ -77,7 +77,9 @@ def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int
             # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
             stop = _Stop(tol, 1e-20 * start.value, max_iter)
             hessian = copy.copy(first) if len(problems) > 1 else first
-            solutions[index] = (_newton if solver == "newton" else _bfgs)(problem, hessian, start, stop)
+            solutions[index] = (_newton if solver == "newton" else _bfgs)(
+                problem, hessian, start, stop
+            )
 
     with serial_blas(n_rows * n_columns**2 / 50):
         if len(problems) > 1 and solver == "newton":

@@ -10,4 +10,10 @@ except ImportError as error:
 from .curves import error_curve, margin_distribution, step_functions
 from .regions import DecisionRegions, decision_regions
 
-__all__ = ["DecisionRegions", "decision_regions", "error_curve", "margin_distribution", "step_functions"]
+__all__ = [
+    "DecisionRegions",
+    "decision_regions",
+    "error_curve",
+    "margin_distribution",
+    "step_functions",
+]

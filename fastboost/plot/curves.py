@@ -24,7 +24,9 @@ def error_curve(
     if (X_test is None) != (y_test is None):
         raise ValueError("X_test and y_test must be given together")
     tables = {"training": (X, y)} | ({} if X_test is None else {"test": (X_test, y_test)})
-    errors = {name: 1 - np.fromiter(model.staged_score(*table), float) for name, table in tables.items()}
+    errors = {
+        name: 1 - np.fromiter(model.staged_score(*table), float) for name, table in tables.items()
+    }
     ax, rounds = axes_or_new(ax), np.arange(1, len(errors["training"]) + 1)
     marker = "." if len(rounds) < 30 else ""
     lines = {
@@ -45,7 +47,9 @@ def error_curve(
 def _has_bound(model: Any) -> bool:
     if not hasattr(model, "normalizers_") or not is_classifier(model):
         return False
-    is_exponential = model.algorithm == "SAMME" or (model.algorithm != "logit" and len(model.classes_) == 2)
+    is_exponential = model.algorithm == "SAMME" or (
+        model.algorithm != "logit" and len(model.classes_) == 2
+    )
     return is_exponential and model.class_weight is None and model.n_iter_no_change is None
 
 
@@ -102,7 +106,10 @@ def _new_panels(count: int) -> list[Axes]:
     n_columns, n_rows = min(count, 3), -(-count // 3)
     figure = pyplot.figure(figsize=(3.4 * n_columns, 2.6 * n_rows), layout="constrained")
     first = figure.add_subplot(n_rows, n_columns, 1)
-    return [first, *(figure.add_subplot(n_rows, n_columns, i + 1, sharey=first) for i in range(1, count))]
+    return [
+        first,
+        *(figure.add_subplot(n_rows, n_columns, i + 1, sharey=first) for i in range(1, count)),
+    ]
 
 
 def _draw_steps(ax: Axes, function: Any) -> list[Line2D]:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
+from matplotlib.transforms import BboxTransform
 from numpy.typing import NDArray
 
 from .style import INK
@@ -22,11 +23,17 @@ class LiveImage(AxesImage):
     covers the axes whatever their scales, so logarithmic and inverted axes work too.
     """
 
-    def __init__(self, ax: Axes, paint: Paint, shape: tuple[int, int] | None, **options: Any) -> None:
-        super().__init__(ax, origin="lower", interpolation="nearest", interpolation_stage="data", **options)
+    def __init__(
+        self, ax: Axes, paint: Paint, shape: tuple[int, int] | None, **options: Any
+    ) -> None:
+        super().__init__(
+            ax, origin="lower", interpolation="nearest", interpolation_stage="data", **options
+        )
         self._paint, self._fixed_shape = paint, shape
         self._view: tuple[Any, ...] | None = None
-        self.boundary = Line2D([], [], color=INK, linewidth=0.7, zorder=0.5, solid_capstyle="round", snap=False)
+        self.boundary = Line2D(
+            [], [], color=INK, linewidth=0.7, zorder=0.5, solid_capstyle="round", snap=False
+        )
         for artist in (self, self.boundary):
             artist.set_in_layout(False)
         ax.add_artist(self.boundary)
@@ -38,6 +45,9 @@ class LiveImage(AxesImage):
 
     def get_extent(self) -> Any:
         return (*self.axes.get_xlim(), *self.axes.get_ylim())
+
+    def get_transform(self) -> Any:
+        return BboxTransform(self.axes.viewLim, self.axes.bbox)
 
     def draw(self, renderer: Any) -> None:
         self._refresh()
@@ -66,10 +76,14 @@ class LiveImage(AxesImage):
 
 def _spread(axis: Any, count: int) -> NDArray[Any]:
     scale = axis.get_transform()
-    return scale.inverted().transform(np.linspace(*scale.transform(axis.get_view_interval()), count))
+    return scale.inverted().transform(
+        np.linspace(*scale.transform(axis.get_view_interval()), count)
+    )
 
 
-def _edges(classes: NDArray[Any], xs: NDArray[Any], ys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _edges(
+    classes: NDArray[Any], xs: NDArray[Any], ys: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The horizontal stretches of boundary, as x and y of segments with NaN between them."""
     differs = classes[1:] != classes[:-1]
     if differs.flags.c_contiguous:

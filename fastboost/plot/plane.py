@@ -27,7 +27,9 @@ class Plane:
         table = read_table(X, None, accept_sparse=False)
         expected = list(getattr(model, "feature_names_in_", table.names))
         if len(table.names) != model.n_features_in_:
-            raise ValueError(f"X has {len(table.names)} features, and the model has {model.n_features_in_}")
+            raise ValueError(
+                f"X has {len(table.names)} features, and the model has {model.n_features_in_}"
+            )
         if not isinstance(table.names, range) and list(table.names) != expected:
             raise ValueError(f"X must have the model's columns, in order: {expected}")
         self._model, self._categories = model, table.categories
@@ -36,11 +38,17 @@ class Plane:
         self.note = ""
         if len(table.names) > 2:
             self.note = f"slice with the other features at {'their medians' if at is None else 'given values'}"
-            at = [self._typical(table.values, j) for j in range(len(table.names))] if at is None else at
+            at = (
+                [self._typical(table.values, j) for j in range(len(table.names))]
+                if at is None
+                else at
+            )
         self._at = at
 
     def predict(self, xs: NDArray[Any], ys: NDArray[Any], response: str) -> NDArray[Any]:
-        axes = [self._decode(axis, feature) for axis, feature in zip((xs, ys), self._pair, strict=True)]
+        axes = [
+            self._decode(axis, feature) for axis, feature in zip((xs, ys), self._pair, strict=True)
+        ]
         return predict_grid(self._model, *axes, features=self._pair, at=self._at, response=response)
 
     def limits(self, index: int, padding: float) -> tuple[float, float]:

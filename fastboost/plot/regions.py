@@ -101,12 +101,19 @@ def decision_regions(
         key = _draw_legend(ax, classes if y is None else list(groups), colors, groups, len(areas))
     if legend and response != "class" and len(classes) <= 2:
         bar = ax.figure.colorbar(image, ax=ax, shrink=0.85)
-        bar.set_label(f"probability of {classes[-1]}" if response == "proba" else response, **LITERAL)
+        bar.set_label(
+            f"probability of {classes[-1]}" if response == "proba" else response, **LITERAL
+        )
     return DecisionRegions(ax, image, image.boundary, points, key, bar)
 
 
 def _paint(
-    plane: Plane, response: str, colors: NDArray[Any], largest: float, xs: NDArray[Any], ys: NDArray[Any]
+    plane: Plane,
+    response: str,
+    colors: NDArray[Any],
+    largest: float,
+    xs: NDArray[Any],
+    ys: NDArray[Any],
 ) -> tuple[NDArray[Any], NDArray[Any] | None]:
     grid = plane.predict(xs, ys, response)
     if response in ("class", "value"):
@@ -117,20 +124,28 @@ def _paint(
     if n_classes <= 2:
         return grid[..., -1] if response == "proba" else grid[..., -1] - grid[..., 0], leaders
     top = np.take_along_axis(grid, leaders[..., None], axis=2)
-    strength = (top - 1 / n_classes) / (1 - 1 / n_classes) if response == "proba" else top / (largest or 1)
+    strength = (
+        (top - 1 / n_classes) / (1 - 1 / n_classes) if response == "proba" else top / (largest or 1)
+    )
     return tint(colors[leaders], _SURFACE_TINT * np.clip(strength, 0.05, 1)), leaders
 
 
 def _coloring(response: str, preview: NDArray[Any], colors: NDArray[Any], y: Any) -> dict[str, Any]:
     """The scale is fixed now, so that a colour keeps its meaning under zoom."""
     if response == "class":
-        return {"cmap": ListedColormap(tint(colors, _REGION_TINT)), "norm": Normalize(-0.5, len(colors) - 0.5)}
+        return {
+            "cmap": ListedColormap(tint(colors, _REGION_TINT)),
+            "norm": Normalize(-0.5, len(colors) - 0.5),
+        }
     if response == "value":
         values = preview if y is None else np.append(preview, y)
         return {"cmap": "viridis", "norm": Normalize(values.min(), values.max())}
     first, second = tint(colors[:2], _SURFACE_TINT)
     norm = Normalize(0, 1) if response == "proba" else CenteredNorm(0, np.abs(preview).max() or 1)
-    return {"cmap": LinearSegmentedColormap.from_list("classes", [first, "white", second]), "norm": norm}
+    return {
+        "cmap": LinearSegmentedColormap.from_list("classes", [first, "white", second]),
+        "norm": norm,
+    }
 
 
 def _relative_weights(model: Any, X: Any, y: NDArray[Any] | None) -> NDArray[Any]:
@@ -138,7 +153,9 @@ def _relative_weights(model: Any, X: Any, y: NDArray[Any] | None) -> NDArray[Any
     return np.clip(last[0] * len(last[0]), 0.05, 40) if last else np.ones(np.shape(y))
 
 
-def _group_rows(y: Any, classes: list[Any], n_rows: int, max_points: int) -> dict[Any, NDArray[Any]]:
+def _group_rows(
+    y: Any, classes: list[Any], n_rows: int, max_points: int
+) -> dict[Any, NDArray[Any]]:
     """The rows to draw, by class. Sampling leaves rare classes a share of their own."""
     groups = {None: np.arange(n_rows)}
     if y is not None and classes:
@@ -154,7 +171,12 @@ def _group_rows(y: Any, classes: list[Any], n_rows: int, max_points: int) -> dic
 
 
 def _draw_points(
-    ax: Axes, plane: Plane, groups: dict[Any, NDArray[Any]], areas: NDArray[Any], colors: Any, y: Any
+    ax: Axes,
+    plane: Plane,
+    groups: dict[Any, NDArray[Any]],
+    areas: NDArray[Any],
+    colors: Any,
+    y: Any,
 ) -> list[PathCollection]:
     n_drawn = sum(map(len, groups.values()))
     area = float(np.clip(12_000 / max(n_drawn, 1), 3, 28))
@@ -168,7 +190,11 @@ def _draw_points(
         else:
             fill = {"color": colors[index]}
         marker = MARKERS[index % len(MARKERS)]
-        drawn.append(ax.scatter(*plane.points[rows].T, s=area * areas[rows], marker=marker, **fill, **outline))
+        drawn.append(
+            ax.scatter(
+                *plane.points[rows].T, s=area * areas[rows], marker=marker, **fill, **outline
+            )
+        )
     return drawn
 
 

@@ -54,7 +54,9 @@ def tint(colors: NDArray[Any], strength: Any) -> NDArray[Any]:
 def axes_or_new(ax: Axes | None) -> Axes:
     if ax is not None:
         return ax
-    from matplotlib import pyplot  # it picks a backend, which callers with their own axes may not want
+    from matplotlib import (
+        pyplot,
+    )  # it picks a backend, which callers with their own axes may not want
 
     return pyplot.subplots(layout="constrained")[1]
 

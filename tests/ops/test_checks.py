@@ -33,14 +33,20 @@ ARRAYS = [(name, argument) for name, arguments in CALLS.items() for argument in 
 
 def _call(name, **changes):
     arguments = {key: np.array(value) for key, value in CALLS[name].items()}
-    return getattr(ops, name)(**arguments | ({"size": 9, "rng": 0} if name == "roulette" else {}) | changes)
+    return getattr(ops, name)(
+        **arguments | ({"size": 9, "rng": 0} if name == "roulette" else {}) | changes
+    )
 
 
 def test_every_op_has_a_twin_with_its_signature():
     assert set(CALLS) == set(ops.__all__)
     for name in ops.__all__:
-        ours, theirs = (inspect.signature(getattr(m, name)).parameters.values() for m in (ops, reference))
-        assert [(p.name, p.kind, p.default) for p in ours] == [(p.name, p.kind, p.default) for p in theirs]
+        ours, theirs = (
+            inspect.signature(getattr(m, name)).parameters.values() for m in (ops, reference)
+        )
+        assert [(p.name, p.kind, p.default) for p in ours] == [
+            (p.name, p.kind, p.default) for p in theirs
+        ]
 
 
 @pytest.mark.parametrize(("name", "argument"), ARRAYS)
@@ -62,7 +68,15 @@ def test_any_layout_and_dtype_gives_the_same_answer(name, argument):
     good = np.array(CALLS[name][argument])
     frozen, strided = good.copy(), np.repeat(good, 2, axis=-1)[..., ::2]
     frozen.flags.writeable = False
-    for value in (good.tolist(), good.astype(">f8"), good.astype("f4"), good.astype(int), frozen, strided, good.copy("F")):
+    for value in (
+        good.tolist(),
+        good.astype(">f8"),
+        good.astype("f4"),
+        good.astype(int),
+        frozen,
+        strided,
+        good.copy("F"),
+    ):
         np.testing.assert_equal(_call(name, **{argument: value}), _call(name))
 
 

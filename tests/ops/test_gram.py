@@ -21,13 +21,17 @@ from ..strategies import rngs, sizes
 def test_gram_matches_the_reference(rng, n, m, d, kernel, degree):
     X, Y = rng.standard_normal((n, d)), m and rng.standard_normal((m, d))
     options = {"kernel": kernel, "gamma": 0.7 / d, "degree": degree, "coef0": 0.5}
-    np.testing.assert_allclose(ops.gram(X, Y, **options), reference.gram(X, Y, **options), 1e-11, 1e-12)
+    np.testing.assert_allclose(
+        ops.gram(X, Y, **options), reference.gram(X, Y, **options), 1e-11, 1e-12
+    )
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
 def test_gram_matches_scikit_learn(rng, kernel):
     X, Y = rng.standard_normal((2, 50, 9))
-    expected = pairwise_kernels(X, Y, metric=kernel, filter_params=True, gamma=0.1, degree=3, coef0=1)
+    expected = pairwise_kernels(
+        X, Y, metric=kernel, filter_params=True, gamma=0.1, degree=3, coef0=1
+    )
     np.testing.assert_allclose(ops.gram(X, Y, kernel=kernel, gamma=0.1), expected, atol=1e-13)
 
 

@@ -23,7 +23,9 @@ def test_roulette_matches_the_reference(rng, n, size):
 
 def test_draws_are_independent_and_in_proportion(rng):
     weights = np.array([1, 0, 2, 7, 0.0])
-    tallies = np.array([np.bincount(ops.roulette(weights, 20, rng=rng), minlength=5) for _ in range(4000)])
+    tallies = np.array(
+        [np.bincount(ops.roulette(weights, 20, rng=rng), minlength=5) for _ in range(4000)]
+    )
     assert stats.chisquare(tallies.sum(0)[[0, 2, 3]], [8000, 16000, 56000]).pvalue > 1e-3
     assert tallies[:, 3].var() == pytest.approx(20 * 0.7 * 0.3, rel=0.1)
 

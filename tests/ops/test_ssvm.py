@@ -27,7 +27,11 @@ def _settings(case):
 
 def _problem(rng, n):
     X, y = rng.standard_normal((n, 3)), np.resize([1.0, -1.0], n)
-    return reference.gram(X + y[:, None] / 2, kernel="rbf", gamma=0.3), y, rng.integers(1, 4, n) * (np.arange(n) % 7 < 6)
+    return (
+        reference.gram(X + y[:, None] / 2, kernel="rbf", gamma=0.3),
+        y,
+        rng.integers(1, 4, n) * (np.arange(n) % 7 < 6),
+    )
 
 
 @each_twin
@@ -54,15 +58,23 @@ def test_known_minimum(module, solver, case):
 def test_known_decision_at_the_minimum(solver, case):
     model = SmoothSVC(C=KNOWN["C"], beta=KNOWN["beta"], solver=solver, **_kernel(case))
     model.fit(KNOWN["X"], KNOWN["y"], case["sample_weight"])
-    np.testing.assert_allclose(model.decision_function(KNOWN["X"]), case["decision_at_minimum"], atol=2e-6)
+    np.testing.assert_allclose(
+        model.decision_function(KNOWN["X"]), case["decision_at_minimum"], atol=2e-6
+    )
 
 
 @given(rngs, sizes | st.sampled_from([520, 1031]), st.sampled_from([0.5, 100, 1e4]))
 def test_objective_matches_the_reference(rng, n, beta):
     K, y, weights = _problem(rng, n)
     K *= rng.uniform(0.9, 1.1, K.shape)  # nothing may rely on symmetry
-    arguments, options = (rng.standard_normal(n + 1), K, y), {"C": 3.0, "beta": beta, "sample_weight": weights}
-    (value, gradient), expected = ops.ssvm_objective(*arguments, **options), reference.ssvm_objective(*arguments, **options)
+    arguments, options = (
+        (rng.standard_normal(n + 1), K, y),
+        {"C": 3.0, "beta": beta, "sample_weight": weights},
+    )
+    (value, gradient), expected = (
+        ops.ssvm_objective(*arguments, **options),
+        reference.ssvm_objective(*arguments, **options),
+    )
     assert value == pytest.approx(expected[0], rel=1e-12)
     np.testing.assert_allclose(gradient, expected[1], atol=1e-12 * np.abs(expected[1]).max())
 
@@ -71,7 +83,9 @@ def test_objective_matches_the_reference(rng, n, beta):
 @pytest.mark.parametrize("n", [2, 5, 33, 130])
 def test_solvers_match_the_reference(rng, solver, n):
     K, y, weights = _problem(rng, n)
-    ours, theirs = (m.solve_ssvm(K, y, sample_weight=weights, solver=solver) for m in (ops, reference))
+    ours, theirs = (
+        m.solve_ssvm(K, y, sample_weight=weights, solver=solver) for m in (ops, reference)
+    )
     assert ours.converged
     assert ours.value == pytest.approx(theirs.value, rel=1e-10)
     np.testing.assert_allclose(ours.theta, theirs.theta, atol=1e-4)

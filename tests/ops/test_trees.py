@@ -17,7 +17,9 @@ criteria = st.sampled_from(["gini", "error"])
 def _grower(X, targets, weights, *settings, n_categories=0):
     d = X.shape[1]
     targets = targets if targets.dtype.kind == "f" else targets.astype(np.uint8)
-    return TreeGrower(SortedTable(X, np.full(d, n_categories), range(d)), targets, weights, *settings)
+    return TreeGrower(
+        SortedTable(X, np.full(d, n_categories), range(d)), targets, weights, *settings
+    )
 
 
 def _assert_same_splits(nodes, index, expected):
@@ -29,7 +31,9 @@ def _assert_same_splits(nodes, index, expected):
         _assert_same_splits(nodes, node["child"] + 1, expected.right)
 
 
-@given(rngs, sizes | st.sampled_from([2049, 20_000]), st.integers(1, 14), st.integers(1, 5), criteria)
+@given(
+    rngs, sizes | st.sampled_from([2049, 20_000]), st.integers(1, 14), st.integers(1, 5), criteria
+)
 def test_best_stump_matches_the_reference(rng, n, d, n_classes, criterion):
     X = awkward_table(rng, n, d)
     arguments = X, np.array(list("abcde"))[noisy_labels(rng, X, n_classes)], awkward_weights(rng, n)
@@ -61,7 +65,9 @@ def test_best_stump_has_the_least_error_of_all_rules(rng):
     st.sampled_from([1, 4]),
     st.booleans(),
 )
-def test_successive_trees_match_the_reference(rng, n, d, n_classes, depth, criterion, min_leaf, is_sparse):
+def test_successive_trees_match_the_reference(
+    rng, n, d, n_classes, depth, criterion, min_leaf, is_sparse
+):
     X, weights = awkward_table(rng, n, d, missing=True), awkward_weights(rng, n)
     targets = noisy_labels(rng, X, n_classes or 3) + (0 if n_classes else rng.standard_normal(n))
     criterion = criterion if n_classes else "gini"
@@ -70,7 +76,13 @@ def test_successive_trees_match_the_reference(rng, n, d, n_classes, depth, crite
     for _ in range(3 if n_classes else 1):
         tree = grower.grow(factors)
         expected = reference.grow_tree(
-            X, targets, weights, n_classes=n_classes, max_depth=depth, criterion=criterion, min_samples_leaf=min_leaf
+            X,
+            targets,
+            weights,
+            n_classes=n_classes,
+            max_depth=depth,
+            criterion=criterion,
+            min_samples_leaf=min_leaf,
         )
         _assert_same_splits(tree.nodes, 0, expected)
         values = reference.predict_tree(expected, X).reshape(n, -1)
@@ -89,8 +101,12 @@ def test_category_split_is_the_best_of_all_subsets(rng, n_categories):
         sums = [np.bincount(labels[rows], weights[rows], 2) for rows in (side, ~side)]
         return sum(s.sum() - s @ s / s.sum() for s in sums if s.any())
 
-    subsets = [s for size in range(1, n_categories) for s in combinations(range(n_categories), size)]
-    grower = _grower(np.where(codes == 0, np.nan, codes)[:, None], labels, weights, 2, n_categories=n_categories)
+    subsets = [
+        s for size in range(1, n_categories) for s in combinations(range(n_categories), size)
+    ]
+    grower = _grower(
+        np.where(codes == 0, np.nan, codes)[:, None], labels, weights, 2, n_categories=n_categories
+    )
     grower.grow()
     least = min(impurity(np.isin(codes, subset)) for subset in subsets)
     assert impurity(grower.node_of_row == 1) == pytest.approx(least)

@@ -78,7 +78,9 @@ def run_ranges(function: Callable[..., object], n: int, *arguments: Any, cost: f
         function(0, n, *arguments)
         return
     n_tasks = task_count(cost, n)
-    run_tasks(lambda i: function(n * i // n_tasks, n * (i + 1) // n_tasks, *arguments), n_tasks, cost)
+    run_tasks(
+        lambda i: function(n * i // n_tasks, n * (i + 1) // n_tasks, *arguments), n_tasks, cost
+    )
 
 
 def serial_blas(cost: float) -> AbstractContextManager[None]:
@@ -91,18 +93,16 @@ def serial_blas(cost: float) -> AbstractContextManager[None]:
 
 @contextmanager
 def _hold_blas() -> Iterator[None]:
-    pool = _pool
-    with pool.lock:
-        if not pool.blas_holders:
-            pool.blas_limit = _blas().limit(limits=1)
-        pool.blas_holders += 1
-    try:
+    lock = _pool.blas_lock
+    # The limit is process-wide: a second holder would take the first one's limit for the original.
+    if not lock.acquire(blocking=False):
         yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
     finally:
-        with pool.lock:
-            pool.blas_holders -= 1
-            if not pool.blas_holders:
-                pool.blas_limit.restore_original_limits()
+        lock.release()
 
 
 @cache
@@ -115,8 +115,7 @@ class _Pool:
         self.jobs: SimpleQueue[tuple[threading.Lock, Callable[[], None]]] = SimpleQueue()
         self.lock = threading.Lock()
         self.n_helpers = 0
-        self.blas_holders = 0
-        self.blas_limit: Any = None
+        self.blas_lock = threading.Lock()
 
     def offer(self, job: Callable[[], None], n_helpers: int) -> list[threading.Lock]:
         """Offer a job to helpers. Each takes its own claim and holds it while it works."""

@@ -148,7 +148,9 @@ def copy_eight(
         offsets = builder.insert_element(eight(ir.Undefined), arguments[4], ir.IntType(32)(0))
         offsets = builder.shuffle_vector(offsets, offsets, eight([0] * 8))
         values = builder.load(builder.bitcast(origin, eight.as_pointer()), align=4)
-        builder.store(builder.add(values, offsets), builder.bitcast(target, eight.as_pointer()), align=4)
+        builder.store(
+            builder.add(values, offsets), builder.bitcast(target, eight.as_pointer()), align=4
+        )
         return context.get_dummy_value()
 
     return types.void(array, types.intp, source, types.intp, types.uint32), generate

@@ -15,12 +15,20 @@ import numpy as np
 
 from .._runtime import Array, inline, kernel, prefetch, wide_vectors
 from .columns import NEW_VALUE, ROW, Columns
-from .gain import NO_GAIN, Search, begin_sweep, gini_gain, has_enough_rows, has_two_sides
-from .gain import offer_gain
+from .gain import (
+    NO_GAIN,
+    Search,
+    begin_sweep,
+    gini_gain,
+    has_enough_rows,
+    has_two_sides,
+    offer_gain,
+)
 from .growth import TIE, Growth, weight_of
 from .sweep import sweep_rows
 
 _EDGES_IN_CACHE = 768
+_SHORTLIST = 1024  # the longer bins wait, the more of them a risen floor rules out
 
 _LANE = np.dtype(
     [
@@ -49,16 +57,18 @@ class BinScan(NamedTuple):
 def new_bin_scan(most_bins: int, channels: int) -> BinScan:
     size = _EDGES_IN_CACHE + 2 * (most_bins + 1)
     return BinScan(
-        np.empty(size // 2, _LANE),
+        np.empty(_EDGES_IN_CACHE // 3 + 3, _LANE),
         np.empty((channels, size)),
         *np.empty((3, size)),
-        shortlist=np.empty(2 * size, _LANE),
-        shortlist_left=np.empty((2 * size, channels)),
+        shortlist=np.empty(size + _SHORTLIST, _LANE),
+        shortlist_left=np.empty((size + _SHORTLIST, channels)),
     )
 
 
 @kernel()
-def search_bins(columns: Columns, growth: Growth, sums: Array, search: Search, scan: BinScan) -> None:
+def search_bins(
+    columns: Columns, growth: Growth, sums: Array, search: Search, scan: BinScan
+) -> None:
     wide_vectors()
     for node in range(growth.level[0].first, growth.level[0].stop):
         state = growth.work[node]
@@ -71,7 +81,11 @@ def search_bins(columns: Columns, growth: Growth, sums: Array, search: Search, s
                 is_searched = feature.n_bins > 1 and not feature.categorical
                 for missing_left in range(is_searched * (1 + (feature.missing < feature.stop))):
                     lane = scan.lanes[n_lanes]
-                    lane.feature, lane.missing_left, lane.bin = column, missing_left, feature.first_bin
+                    lane.feature, lane.missing_left, lane.bin = (
+                        column,
+                        missing_left,
+                        feature.first_bin,
+                    )
                     _add_up_lane(columns, growth, sums, scan, node, n_lanes, n_edges)
                     n_lanes, n_edges = n_lanes + 1, n_edges + feature.n_bins + 1
                 column += 1
@@ -79,7 +93,7 @@ def search_bins(columns: Columns, growth: Growth, sums: Array, search: Search, s
             if floor > state.floor:
                 state.floor = floor  # other threads race here, but any such floor is valid
             n_listed = _shortlist(columns, scan, n_lanes, n_listed, state.floor)
-            if column == search.stop_feature or n_listed > len(scan.gains):
+            if column == search.stop_feature or n_listed > _SHORTLIST:
                 _offer_shortlist(columns, growth, search, scan, node, n_listed)
                 n_listed = 0
 
@@ -141,11 +155,11 @@ def _weigh_edges(growth: Growth, scan: BinScan, node: int, n_edges: int) -> floa
             gains[i] = gini_gain(gains[i], stop)
             # No split gains more than twice the weight of either side.
             bounds[i] = min(gini_gain(bounds[i], min(start, 1 - stop)), 2 * min(stop, 1 - start))
-    counts, highest = scan.left[-1], NO_GAIN
+    counts, least_share, highest = scan.left[-1], growth.work[node].least_share, NO_GAIN
     for i in range(n_edges - 1):
         gain, count = gains[i], counts[i + 1]
         is_large = (growth.min_leaf == 1) | has_enough_rows(growth, count, totals[-1])
-        gains[i] = gain = gain if has_two_sides(shares[i + 1]) & is_large else NO_GAIN
+        gains[i] = gain = gain if has_two_sides(shares[i + 1], least_share) & is_large else NO_GAIN
         bounds[i] = max(bounds[i] * (1 + 1e-9) + TIE / 4, gain)
         highest = max(highest, gain)
     return highest
@@ -163,7 +177,10 @@ def _weigh_errors(growth: Growth, scan: BinScan, node: int, n_edges: int) -> Non
     scale = 1 / growth.work[node].weight
     for i in range(n_edges - 1):
         lead = most_left[i + 1] - most
-        scan.gains[i], scan.bounds[i] = (lead + most_right[i + 1]) * scale, (lead + most_right[i]) * scale
+        scan.gains[i], scan.bounds[i] = (
+            (lead + most_right[i + 1]) * scale,
+            (lead + most_right[i]) * scale,
+        )
 
 
 @inline()
@@ -173,7 +190,9 @@ def _shortlist(columns: Columns, scan: BinScan, n_lanes: int, n_listed: int, flo
         lane = scan.lanes[index]
         n_bins, bounds = columns.features[lane.feature].n_bins, scan.bounds[edge:]
         for i in range(n_bins - lane.missing_left):
-            if bounds[i] >= floor and (columns.bin_mixed[lane.bin + i] or scan.gains[edge + i] >= floor):
+            if bounds[i] >= floor and (
+                columns.bin_mixed[lane.bin + i] or scan.gains[edge + i] >= floor
+            ):
                 scan.shortlist[n_listed] = lane
                 entry = scan.shortlist[n_listed]
                 entry.bin, entry.gain, entry.bound = lane.bin + i, scan.gains[edge + i], bounds[i]
@@ -195,7 +214,9 @@ def _offer_shortlist(
             continue
         start, stop = columns.bin_start[entry.bin], columns.bin_stop[entry.bin]
         prefetch(columns.order, columns.bin_start[scan.shortlist[min(index + 1, n_listed - 1)].bin])
-        begin_sweep(search.sweeps[node], entry.feature, entry.missing_left > 0, entry.missing, entry.common)
+        begin_sweep(
+            search.sweeps[node], entry.feature, entry.missing_left > 0, entry.missing, entry.common
+        )
         if columns.bin_mixed[entry.bin]:
             left = scan.shortlist_left[index]
             for channel in range(len(left)):
@@ -223,7 +244,9 @@ def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: floa
     second, prior, excess = left[1] * scale, totals[1] * scale, -1.0
     for i in range(len(entries)):
         if growth.by_error:
-            lead = abs(2 * second - share) + abs(2 * (prior - second) - 1 + share) - abs(2 * prior - 1)
+            lead = (
+                abs(2 * second - share) + abs(2 * (prior - second) - 1 + share) - abs(2 * prior - 1)
+            )
             surplus = lead / 2 - bar
         elif growth.n_classes == 2:
             surplus = 2 * (second - share * prior) ** 2 - bar * share * (1 - share)

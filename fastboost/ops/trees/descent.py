@@ -78,7 +78,9 @@ def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tu
     values, recoded = room.block[slot], room.block[len(room.has_missing) + spare]
     if split.category_set >= 0:
         for row in range(n_rows):
-            left = goes_left(trees.category_sets, split.category_set, values[row], split.missing_left == 1)
+            left = goes_left(
+                trees.category_sets, split.category_set, values[row], split.missing_left == 1
+            )
             recoded[row] = 0.0 if left else 1.0
         return recoded, 0.0
     if split.missing_left and room.has_missing[slot]:
@@ -121,7 +123,9 @@ def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) ->
             ef, gh = e if x6[row] <= t6 else f, g if x7[row] <= t7 else h
             left, right = ab if x2[row] <= t2 else cd, ef if x3[row] <= t3 else gh
             found, before = left if x1[row] <= t1 else right, out[row]
-            out[row] = before + found if adds else found if (before == here) | (top == 0) else before
+            out[row] = (
+                before + found if adds else found if (before == here) | (top == 0) else before
+            )
     return adds
 
 
@@ -145,6 +149,8 @@ def _walk(trees: Trees, room: Room, root: int, n_rows: int) -> None:
             split, value = nodes[place], room.block[slots[place], row]
             left = value <= split.threshold
             if (split.category_set >= 0) | (value != value):
-                left = goes_left(trees.category_sets, split.category_set, value, split.missing_left == 1)
+                left = goes_left(
+                    trees.category_sets, split.category_set, value, split.missing_left == 1
+                )
             places[row] = max(np.int32(place), split.child + 1 - left)  # in a leaf, all goes left
             moving |= split.child != 0

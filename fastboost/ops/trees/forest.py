@@ -51,7 +51,9 @@ class Forest:
         n_rows = X.shape[0]
         arrays = (self.nodes, self.roots, self.category_sets, slots, features, votes, columns)
         trees = Trees(*map(read_only, arrays))
-        height = min(max(n_rows, 1), _BLOCK, max(16, _BLOCK_CELLS // (len(features) + 1) // 16 * 16))
+        height = min(
+            max(n_rows, 1), _BLOCK, max(16, _BLOCK_CELLS // (len(features) + 1) // 16 * 16)
+        )
         if isinstance(X, np.ndarray):
             vote, table = _vote_dense, (read_only(X), check, allow_nan)
         else:
@@ -61,7 +63,9 @@ class Forest:
 
         def vote_rows(start: int, stop: int) -> None:
             queue = np.empty(most_nodes + 16, np.uint32) if most_nodes > 3 else None
-            infinite = vote(start, stop, trees, new_room(len(features), height), queue, scores, *table)
+            infinite = vote(
+                start, stop, trees, new_room(len(features), height), queue, scores, *table
+            )
             if infinite >= 0:
                 raise ValueError(
                     f"X contains {'' if allow_nan else 'NaN or '}infinity in column {infinite}"
@@ -86,7 +90,8 @@ def _vote_dense(
     first: int,
     stop: int,
     trees: Trees,
-    room: Room, queue: Array | None,
+    room: Room,
+    queue: Array | None,
     scores: Array,
     X: Array,
     check: bool,
@@ -137,7 +142,8 @@ def _vote_sparse(
     first: int,
     stop: int,
     trees: Trees,
-    room: Room, queue: Array | None,
+    room: Room,
+    queue: Array | None,
     scores: Array,
     data: Array,
     indices: Array,
@@ -160,5 +166,3 @@ def _vote_sparse(
             if not erasing:
                 vote_block(trees, room, queue, scores[start : start + n_rows])
     return -1
-
-

@@ -62,8 +62,8 @@ def gini_gain(spread: float, left_share: float) -> float:
 
 
 @inline()
-def has_two_sides(left_share: float) -> bool:
-    return (left_share > TIE) & (1 - left_share > TIE)
+def has_two_sides(left_share: float, least_share: float) -> bool:
+    return (left_share > least_share) & (1 - left_share > least_share)
 
 
 @inline()
@@ -95,7 +95,9 @@ def offer_split(growth: Growth, search: Search, node: int, before: int, after: i
             for label in range(n_classes):
                 spread += ((left[node, label] - left_share * totals[node, label]) * scale) ** 2
             gain = gini_gain(spread, left_share)
-    if gain <= search.found[node].highest or not has_two_sides(left_share):
+    if gain <= search.found[node].highest or not has_two_sides(
+        left_share, growth.work[node].least_share
+    ):
         return False
     if growth.min_leaf > 1 and not has_enough_rows(
         growth, left[node, n_classes], totals[node, n_classes]

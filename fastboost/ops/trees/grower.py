@@ -65,6 +65,7 @@ class TreeGrower:
         max_depth: int | None = 1,
         criterion: str = "gini",
         min_leaf: int = 1,
+        min_fraction: float = 0.0,
     ) -> None:
         self.weights = weights
         self._table, self._regression = table, n_classes is None
@@ -86,6 +87,7 @@ class TreeGrower:
             n_classes=n_classes,
             by_error=criterion == "error",
             min_leaf=min(min_leaf, n_rows + 1),
+            min_fraction=min_fraction,
         )
         self._histograms = histograms.Histograms(
             sums=np.zeros((self._count_histograms(), table.n_bins, channels)),

@@ -33,6 +33,7 @@ WORK = np.dtype(
     [
         ("weight", np.float64),
         ("floor", np.float64),  # no split with a lower gain can win
+        ("least_share", np.float64),  # of its weight, that each side of a split must exceed
         ("rounding", np.float64),  # bounds the error in the node's histogram
         ("low", np.float64),  # the range of the regression targets
         ("high", np.float64),
@@ -71,6 +72,7 @@ class Growth(NamedTuple):
     n_classes: int
     by_error: bool
     min_leaf: int
+    min_fraction: float  # of the root's weight, in each leaf
 
 
 @inline()
@@ -189,6 +191,10 @@ def open_level(growth: Growth) -> int:
         state.open = state.weight - largest > TIE * state.weight > 0
         if growth.min_leaf > 1:
             state.open &= growth.totals[node, growth.n_classes] >= 2 * growth.min_leaf
+        state.least_share = max(
+            TIE, growth.min_fraction * growth.work[0].weight / state.weight - TIE
+        )
+        state.open &= state.least_share < 0.5
         state.floor, state.split = -1.0, False
         n_open += state.open
     return n_open

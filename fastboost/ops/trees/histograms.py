@@ -16,7 +16,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, add_pair, copy_eight, inline, kernel, prefetch, run_tasks, task_count, wide_vectors
+from .._runtime import (
+    Array,
+    add_pair,
+    copy_eight,
+    inline,
+    kernel,
+    prefetch,
+    run_tasks,
+    task_count,
+    wide_vectors,
+)
 from .columns import ROW, Columns
 from .growth import TIE, Growth, weight_of
 
