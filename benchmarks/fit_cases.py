@@ -39,7 +39,7 @@ def _fit_trees(source: Source, depth: int, contender: str, **options: Any) -> Ru
             reference.boost_trees, split.X, split.y, max_depth=depth, n_estimators=rounds
         )
     else:
-        call = lambda: peers.booster(contender, depth, rounds, **options).fit(split.X, split.y)  # noqa: E731
+        call = partial(peers.booster(contender, depth, rounds, **options).fit, split.X, split.y)
     return Run(call, partial(_accuracy, split) if rounds == ROUNDS else None, ROUNDS / rounds)
 
 
@@ -58,10 +58,9 @@ def _boost_svms(source: Source, contender: str) -> Run:
     split = source()
     if contender == "fastboost":
         return _fit(source, lambda _: AdaBoostClassifier(SmoothSVC(), random_state=0), contender)
-    # scikit-learn's weights sum to 1, and it stops at the first learner that fails.
-    model = ensemble.AdaBoostClassifier(svm.SVC(C=len(split.y)), random_state=0)
-    n_fitted = min(50, len(model.fit(split.X, split.y).estimators_) + 1)
-    return _fit(source, lambda _: model, contender)._replace(scale=50 / n_fitted)
+    # Its weights sum to 1, hence C. It stops at a learner that fails, and so is timed on 5 rounds.
+    model = ensemble.AdaBoostClassifier(svm.SVC(C=len(split.y)), n_estimators=5, random_state=0)
+    return Run(partial(model.fit, split.X, split.y), scale=10)
 
 
 def _linear_svm(contender: str) -> Any:
@@ -180,6 +179,9 @@ def margin_cases() -> Iterator[Case]:
     for n in (200, 1000, 3000, 10_000):
         prepare = partial(_fit, partial(data.clusters, n, 20), peers.kernel_svm)
         yield Case(f"fit SmoothSVC, {n:,} × 20", prepare, svms, {"oneDAL": 1, "scikit-learn": 1})
+    for name in filter(data.has_table, ["satimage"]):
+        prepare = partial(_fit, partial(data.table, name, "standardised"), peers.kernel_svm)
+        yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 1, "scikit-learn": 1}, True)
     for name in filter(data.has_table, ("magic", "adult")):
         prepare = partial(_fit, partial(data.table, name, "standardised"), peers.kernel_svm)
         yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 2, "scikit-learn": 10}, True)

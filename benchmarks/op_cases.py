@@ -1,4 +1,4 @@
-"""Each op beside its reference and its nearest peers. Accuracy is the error against the reference."""
+"""Each op beside its reference and its peers. Accuracy is the error against the reference."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -98,7 +98,9 @@ def _run(options: argparse.Namespace) -> None:
     figure = Figure(figsize=(13.5, 4.6), dpi=130, layout="constrained")
     data, curve, regions = figure.subplots(1, 3)
     view: dict[str, Any] = {"xlim": _LIMITS, "ylim": _LIMITS, "resolution": options.resolution}
-    plot.decision_regions(model, X, y, ax=data, **view).image.remove()
+    points_only = plot.decision_regions(model, X, y, ax=data, **view)
+    points_only.image.remove()
+    points_only.boundary.remove()
     plot.error_curve(model, X, y, ax=curve)
     plot.decision_regions(model, X, y, ax=regions, legend=False, **view)
     n_rounds = len(model.estimator_weights_)

@@ -19,7 +19,7 @@ State = dict[str, Any]
 
 def revive(kind: str | type) -> Any:
     """An empty instance of one of fastboost's estimators, by name, or of a user's subclass."""
-    cls = getattr(import_module("fastboost"), kind) if isinstance(kind, str) else kind
+    cls: Any = getattr(import_module("fastboost"), kind) if isinstance(kind, str) else kind
     return cls.__new__(cls)
 
 
@@ -43,7 +43,7 @@ def stored_array(state: State, name: str, dtype: type, *shape: int | None) -> Ar
     require(isinstance(array, np.ndarray) and np.can_cast(array.dtype, dtype, "equiv"), name)
     require(array.ndim == len(shape), name)
     require(all(size in (None, got) for size, got in zip(shape, array.shape, strict=True)), name)
-    return np.require(array, dtype, "CAE")
+    return np.require(array, dtype, ["C", "A", "E"])
 
 
 def stored_floats(state: State, name: str, *shape: int | None) -> Array:

@@ -130,7 +130,7 @@ class _AnyModel:
         return axis
 
     def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
-        """The points that need predicting, and each pixel's index among them if it is not its own."""
+        """The points to predict, and each pixel's index among them unless it is its own."""
         return axis, None
 
     def painter(self, xs: Array) -> Callable[[Array], Array]:

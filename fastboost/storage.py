@@ -111,12 +111,12 @@ def _not_storable(value: Any) -> ValueError:
     )
 
 
-def _estimator_class(name: str) -> type:
+def _estimator_class(name: str) -> Any:
     return getattr(import_module(_ESTIMATORS[name]), name)
 
 
 def _encode(value: Any, arrays: list[Array]) -> Any:
-    """JSON for a value. Whatever JSON lacks becomes an object with one key, which names its type."""
+    """JSON for a value. What JSON lacks becomes an object whose one key names the type."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):

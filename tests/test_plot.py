@@ -91,7 +91,7 @@ def test_more_features_are_a_slice_at_the_medians():
     X, y = load_iris(return_X_y=True, as_frame=True)
     model, features = AdaBoostClassifier().fit(X, y), ("petal width (cm)", "sepal width (cm)")
     drawn = plot.decision_regions(model, X, y, features=features)
-    assert "medians" in drawn.ax.get_title("right")
+    assert "medians" in drawn.ax.texts[0].get_text()
     assert (drawn.ax.get_xlabel(), drawn.ax.get_ylabel()) == features
     _assert_shows(drawn, model, features=features, at=X.median())
 

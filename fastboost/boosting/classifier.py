@@ -156,7 +156,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
         return self._staged(X, "log_proba")
 
     def margins(self, X: Any, y: Any) -> Array:
-        """Each row's lead of its own class over the best other, as a share of the greatest possible.
+        """The lead of each row's class over the best other, as a share of the greatest possible.
 
         Margins lie between -1 and 1, and are negative for mistakes.
         """

@@ -107,7 +107,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
         if checks.as_count(n_rounds, "n_rounds", 1) > self._fitted_history.n_rounds:
             raise ValueError(f"n_rounds is {n_rounds}, but only {self._history.n_rounds} were kept")
         earlier = copy.copy(self)
-        vars(earlier).pop("estimators_", None)
+        earlier.__dict__.pop("estimators_", None)
         earlier._set_history(self._history.first(n_rounds))
         earlier.validation_losses_ = self.validation_losses_[:n_rounds]
         return earlier
@@ -118,7 +118,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
             yield self._metric(y, predictions, sample_weight)
 
     def staged_sample_weights(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Array]:
-        """The rows' weights after each round, summing to 1, as boosting on them would leave them."""
+        """The weights, summing to 1, that each round's votes give these rows."""
         values = self._read(X)
         targets, weights = self._read_known(y, values.shape[0], sample_weight)
         task = Task(
@@ -190,7 +190,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
         """Returns the rounds to build on, the rows to train on, and the rows held out."""
         resumes = self.warm_start and self.__sklearn_is_fitted__() and self._history.n_rounds > 0
         before = self._identity() if resumes else None
-        vars(self).pop("estimators_", None)
+        self.__dict__.pop("estimators_", None)
         self._learner = native_learner(self._weak_estimator())
         self._variant = self._read_variant()
         class_weight = getattr(self, "class_weight", None)

@@ -69,7 +69,7 @@ class Logit(Rule):
         self.weights[:] = total / np.sum(total)
 
     def _fill_responses(self) -> Iterator[int]:
-        """Put each class's regression problem in `_responses` and `weights`, and yield its column."""
+        """Put each class's problem in `_responses` and `weights`, and yield its column."""
         arguments = (self.task.targets, self.task.weights, self._responses, self.weights)
         n_rows, n_columns = self._scores.shape
         if n_columns == 1:

@@ -49,7 +49,8 @@ class MarginCommittee(Committee):
         return len(self.alphas)
 
     def part(self, start: int, stop: int) -> Self:
-        return replace(self, **{name: array[start:stop] for name, array in self._arrays().items()})
+        arrays: dict[str, Any] = {name: array[start:stop] for name, array in self._arrays().items()}
+        return replace(self, **arrays)
 
     def followed_by(self, other: Self) -> Self:
         ours, theirs = self.state(), other.state()
@@ -57,7 +58,9 @@ class MarginCommittee(Committee):
             ours["centers"], theirs["centers"]
         ):
             raise ValueError("warm_start needs the same kernel and training rows as the first fit")
-        joined = {name: np.concatenate((ours[name], theirs[name])) for name in self._arrays()}
+        joined: dict[str, Any] = {
+            name: np.concatenate((ours[name], theirs[name])) for name in self._arrays()
+        }
         return replace(self, **joined)
 
     def margins(self, X: Array) -> Array:

@@ -30,8 +30,14 @@ class Training(NamedTuple):
     total_weight: float
 
     def task(self, classes: Array | None, seed: int) -> Task:
-        output = "value" if classes is None else "class"
-        return Task(output, self.targets, classes, self.weights, self.total_weight, seed)
+        return Task(
+            "value" if classes is None else "class",
+            self.targets,
+            classes,
+            self.weights,
+            self.total_weight,
+            seed,
+        )
 
     def take(self, rows: Array) -> "Training":
         weights = self.weights[rows]
@@ -121,8 +127,8 @@ class Model(BaseEstimator):
         try:
             yield
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
 
     def _draw_seed(self) -> int:
@@ -188,7 +194,7 @@ class Model(BaseEstimator):
 
     def __setstate__(self, state: State) -> None:
         check_version(state["version"])
-        vars(self).update(state["attributes"])
+        self.__dict__.update(state["attributes"])
         if state["fitted"] is not None:
             self._restore(state["fitted"])
 

@@ -129,7 +129,7 @@ class Committee(ABC):
         return None
 
     def surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
-        """The votes on a grid with ascending `xs`, if there is a way quicker than point by point."""
+        """The votes on a grid with ascending `xs`, if that is quicker than point by point."""
         return None
 
     @abstractmethod

@@ -60,7 +60,7 @@ def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Ta
         cells = check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False)
         return _read_columns(list(cells.T), range(cells.shape[1]), categories)
     if np.ma.isMaskedArray(X):
-        X = X.astype(np.float64).filled(math.nan)
+        X = np.ma.filled(X.astype(np.float64), math.nan)
     values = check_array(
         X, accept_sparse=accept_sparse and "csr", ensure_all_finite=False, input_name="X"
     )

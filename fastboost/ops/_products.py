@@ -52,6 +52,6 @@ def add_transposed(rows: Array, vector: Array, out: Array) -> None:
 
 
 def count_parts(n_rows: int, n_columns: int) -> int:
-    """Into how many parts a sum over rows is cut. It ignores the threads, so the result does too."""
+    """How many parts a sum over rows has. It ignores the threads, so the sum does too."""
     size = n_rows * (n_columns + 16)
     return max(1, min(n_rows // 32, 16 if size > 2**18 else 1), size // 2**24)

@@ -66,7 +66,8 @@ def logistic_pair(log_odds: float) -> tuple[float, float]:
 def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: float) -> float:
     """The tau <= 1 with the least log loss against Platt's smoothed targets.
 
-    The weights are positive and sum to 1. The loss is convex in tau, so Newton's method inside a shrinking bracket finds it.
+    The weights are positive and sum to 1. The loss is convex in tau, so Newton's method inside a
+    shrinking bracket finds it.
     """
     n_classes = max(2, scores.shape[1])
     counts = np.maximum(

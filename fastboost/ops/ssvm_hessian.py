@@ -61,7 +61,7 @@ class Hessian:
         """Slower, but it never squares the matrix, so it keeps twice the digits."""
         factor, rows = np.diag(np.sqrt(self._diagonal())), np.flatnonzero(curvatures)
         for block in weighted_blocks(self._problem.design, rows, curvatures, self._problem.scale):
-            factor = np.linalg.qr(np.vstack((block, factor)), "r")
+            factor = np.asarray(np.linalg.qr(np.vstack((block, factor)), mode="r"))
         return factor
 
 

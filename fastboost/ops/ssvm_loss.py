@@ -49,7 +49,7 @@ def ssvm_objective(
     beta: float = 100.0,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[float, Array]:
-    """The value and gradient of the objective at theta = (a_1, ..., a_n, b), for Gram matrix `K`."""
+    """The objective's value and gradient at theta = (a_1, ..., a_n, b), for Gram matrix `K`."""
     problem = kernel_problem(K, y, C, beta, sample_weight)
     unknowns = checks.as_floats(theta, "theta", 1).copy()
     checks.check_length(unknowns, "theta", len(problem.scale) + 1)
@@ -88,7 +88,7 @@ def evaluate(problem: Problem, theta: Array, slacks: Array | None = None) -> Poi
 
 @inline("contract")
 def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
-    """p(slack) and its slope. Tails below 1e-20 are cut, so that rows far outside the margin drop out."""
+    """p(slack) and its slope. Tails below 1e-20 are cut, so that far-off rows drop out."""
     scaled = abs(beta * slack)
     tail = exp(-scaled if scaled < 46 else -math.inf)
     return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (

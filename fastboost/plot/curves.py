@@ -62,11 +62,11 @@ def margin_distribution(
     ax, lines = axes_or_new(ax), []
     for stage, ascending, color in zip(stages, margins, class_colors(len(stages)), strict=True):
         ranks = np.unique(np.linspace(0, len(ascending) - 1, 2000).round().astype(int))
-        steps = [-1, *ascending[ranks], 1], [0, *(ranks + 1) / len(ascending), 1]
+        steps = [ascending[0], *ascending[ranks]], [0, *(ranks + 1) / len(ascending)]
         label = f"{len(stage.estimator_weights_)} rounds"
         lines += ax.step(*steps, where="post", color=color, label=label)
     ax.axvline(0, color=INK, lw=0.6, ls=":")
-    ax.set(xlabel="margin", ylabel="share of rows at or below", xlim=(-1.02, 1.02), ylim=(0, 1.02))
+    ax.set(xlabel="margin", ylabel="share of rows at or below", ylim=(0, 1.02))
     ax.grid(alpha=0.25)
     add_legend(ax, lines, [line.get_label() for line in lines], loc="upper left")
     return lines

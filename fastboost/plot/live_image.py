@@ -76,9 +76,8 @@ class LiveImage(AxesImage):
 
 def _spread(axis: Any, count: int) -> NDArray[Any]:
     scale = axis.get_transform()
-    return scale.inverted().transform(
-        np.linspace(*scale.transform(axis.get_view_interval()), count)
-    )
+    start, stop = scale.transform(axis.get_view_interval())
+    return scale.inverted().transform(np.linspace(start, stop, count))
 
 
 def _edges(

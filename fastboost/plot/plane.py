@@ -37,7 +37,9 @@ class Plane:
         self.points = table.values[:, self._pair].astype(np.float64)
         self.note = ""
         if len(table.names) > 2:
-            self.note = f"slice with the other features at {'their medians' if at is None else 'given values'}"
+            self.note = "slice with the other features at " + (
+                "their medians" if at is None else "given values"
+            )
             at = (
                 [self._typical(table.values, j) for j in range(len(table.names))]
                 if at is None

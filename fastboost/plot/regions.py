@@ -90,9 +90,12 @@ def decision_regions(
     plane.label(ax.xaxis, 0)
     plane.label(ax.yaxis, 1)
     if plane.note:
-        ax.set_title(plane.note, loc="right", fontsize="small", style="italic")
+        backing = {"color": "white", "alpha": 0.7, "pad": 1, "lw": 0}
+        ax.text(
+            0.99, 0.015, plane.note, transform=ax.transAxes, ha="right", size="small", bbox=backing
+        )
     colors = class_colors(max(2, len(classes), len(groups)))
-    paint = partial(_paint, plane, response, colors, float(np.abs(preview).max()))
+    paint = partial(_paint, plane, response, colors, float(preview.max()))
     coloring = _coloring(response, preview, colors, y)
     image = LiveImage(ax, paint, (shape[0], shape[1]) if shape else None, **coloring)
     points = _draw_points(ax, plane, groups, areas, colors if classes else image, y)
@@ -125,7 +128,9 @@ def _paint(
         return grid[..., -1] if response == "proba" else grid[..., -1] - grid[..., 0], leaders
     top = np.take_along_axis(grid, leaders[..., None], axis=2)
     strength = (
-        (top - 1 / n_classes) / (1 - 1 / n_classes) if response == "proba" else top / (largest or 1)
+        (top - 1 / n_classes) / (1 - 1 / n_classes)
+        if response == "proba"
+        else top / max(largest, 1e-300)
     )
     return tint(colors[leaders], _SURFACE_TINT * np.clip(strength, 0.05, 1)), leaders
 
@@ -148,7 +153,7 @@ def _coloring(response: str, preview: NDArray[Any], colors: NDArray[Any], y: Any
     }
 
 
-def _relative_weights(model: Any, X: Any, y: NDArray[Any] | None) -> NDArray[Any]:
+def _relative_weights(model: Any, X: Any, y: Any) -> NDArray[Any]:
     last = deque(model.staged_sample_weights(X, y), maxlen=1)
     return np.clip(last[0] * len(last[0]), 0.05, 40) if last else np.ones(np.shape(y))
 
@@ -180,7 +185,11 @@ def _draw_points(
 ) -> list[PathCollection]:
     n_drawn = sum(map(len, groups.values()))
     area = float(np.clip(12_000 / max(n_drawn, 1), 3, 28))
-    outline = {"edgecolors": INK, "linewidths": 0.4 * (area > 8), "rasterized": n_drawn > 2000}
+    outline: dict[str, Any] = {
+        "edgecolors": INK,
+        "linewidths": 0.4 * (area > 8),
+        "rasterized": n_drawn > 2000,
+    }
     drawn = []
     for index, rows in enumerate(groups.values()):
         if y is None:
@@ -189,12 +198,8 @@ def _draw_points(
             fill = {"c": y[rows], "cmap": colors.cmap, "norm": colors.norm}
         else:
             fill = {"color": colors[index]}
-        marker = MARKERS[index % len(MARKERS)]
-        drawn.append(
-            ax.scatter(
-                *plane.points[rows].T, s=area * areas[rows], marker=marker, **fill, **outline
-            )
-        )
+        (xs, ys), marker = plane.points[rows].T, MARKERS[index % len(MARKERS)]
+        drawn.append(ax.scatter(xs, ys, area * areas[rows], marker=marker, **fill, **outline))
     return drawn
 
 
@@ -208,5 +213,5 @@ def _draw_legend(
     n_drawn = sum(map(len, groups.values()))
     title = f"{n_drawn:,} of {n_rows:,} points" if n_drawn < n_rows else None
     beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": -(-len(labels) // 16)}
-    place = beside if len(labels) > 6 else {"loc": "upper right"}
+    place = beside if len(labels) > 6 else {"loc": "best" if n_drawn <= 2000 else "upper right"}
     return add_legend(ax, handles, labels, title=title, title_fontsize="x-small", **place)

@@ -49,7 +49,7 @@ def bind(function: Callable[..., Result], *arguments: Any) -> Callable[[], Resul
 def read_only(array: Array) -> Array:
     """A read-only view: kernels then compile once for writable and read-only input."""
     view = array.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

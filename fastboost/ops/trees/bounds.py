@@ -59,7 +59,9 @@ def new_bin_scan(most_bins: int, channels: int) -> BinScan:
     return BinScan(
         np.empty(_EDGES_IN_CACHE // 3 + 3, _LANE),
         np.empty((channels, size)),
-        *np.empty((3, size)),
+        shares=np.empty(size),
+        gains=np.empty(size),
+        bounds=np.empty(size),
         shortlist=np.empty(size + _SHORTLIST, _LANE),
         shortlist_left=np.empty((size + _SHORTLIST, channels)),
     )

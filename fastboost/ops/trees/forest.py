@@ -6,6 +6,7 @@ block or the thread.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -54,6 +55,8 @@ class Forest:
         height = min(
             max(n_rows, 1), _BLOCK, max(16, _BLOCK_CELLS // (len(features) + 1) // 16 * 16)
         )
+        vote: Callable[..., int]
+        table: tuple[Any, ...]
         if isinstance(X, np.ndarray):
             vote, table = _vote_dense, (read_only(X), check, allow_nan)
         else:

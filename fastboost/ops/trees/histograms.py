@@ -212,8 +212,8 @@ def pick_rows(growth: Growth, histograms: Histograms) -> int:
         labels = growth.labels[block] if len(growth.labels) else growth.labels
         if n_cells <= 32:  # a lookup in the bits of one number vectorises
             for row in range(len(weights)):
-                cell = np.uint32(nodes[row] * n_labels + (labels[row] if n_labels > 1 else 0)) & 31
-                flags[row] = np.uint32(cell_bits) >> cell & (weights[row] > 0)
+                bit = np.uint32(nodes[row] * n_labels + (labels[row] if n_labels > 1 else 0)) & 31
+                flags[row] = np.uint32(cell_bits) >> bit & (weights[row] > 0)
         else:
             for row in range(len(weights)):
                 amount = amounts[nodes[row], labels[row] if n_labels > 1 else np.uint8(0)]

@@ -1,0 +1,187 @@
+"""Run every case and write docs/benchmarks.md with its chart: `python -m benchmarks.report`."""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+import warnings
+from importlib.metadata import distributions
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from numba.core.codegen import get_host_cpu_features, ll
+
+import fastboost
+
+from .cases import CASES
+from .measure import Result, format_seconds, measure
+from .race import BOOSTERS
+from .startup import measure_startup
+
+DOCS = Path(__file__).parents[1] / "docs"
+_LIBRARIES = (
+    "numba numpy scipy scikit-learn lightgbm xgboost xgboost-cpu catboost scikit-learn-intelex"
+)
+_REAL_TABLES = ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")
+_CHARTED = "|".join(
+    (
+        "fit (stumps|depth 3|logit stumps), (2,000|100,000|1,000,000|5,000) ×",
+        "fit SmoothSVC, (magic|adult|1,000 )",
+        "California housing × 1$",
+        "predict, .*(1,000,000|100,000)",
+        "predict_grid.*2,000²",
+        "gram, Gaussian, 4,000",
+        "1,000,000 draws",
+    )
+)
+
+_PAGE = """# Benchmarks
+
+`python -m benchmarks.report` writes this page, after `pip install '.[bench]'`.
+
+![Speed-up over the fastest rival, for the main cases](images/speed.png)
+
+## Method
+
+- Hardware: {hardware}.
+- Versions: {versions}.
+- A figure is the rival's time over fastboost's: same input, same run, same threads, through the
+  public call. Times are medians after a warm-up; a rival's call of over two seconds is timed once.
+- Ensembles of trees have 200 rounds, and the regressor 50. Rivals keep their defaults apart from
+  depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only the
+  fastest is shown. They bin the data and fit another loss, so their accuracy differs.
+- A rival marked * did a part of the rounds or rows, and its time is scaled up.
+- Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
+  pixels that equal `predict`, and for an op the greatest difference from the reference.
+- Memory is the peak that fastboost allocates during the call, its output included.
+- Cases with the name of a table run when `FASTBOOST_TABLES` names a folder of `<name>.csv.gz`
+  files whose last column is the target. Text columns are one-hot encoded, except "as a frame".
+  adult, letter, magic, mushroom, satimage and spambase are from the UCI repository, banana from
+  G. Rätsch's IDA benchmarks, phoneme from the ELENA project, California housing from Pace and
+  Barry, and mnist_5k is 5,000 digits of LeCun, Cortes and Burges's MNIST.
+
+## Where fastboost loses
+
+{losses}
+
+## Where it wins by less than its target
+
+{misses}
+
+## All cases
+
+{geometric_mean}{everything}
+
+## Other ways to run them
+
+| command | gives |
+|---|---|
+| `pytest benchmarks` | the quicker cases, with ratios to the reference and installed rivals |
+| `python -m benchmarks.report --only 'fit stumps'` | the matching cases, printed only |
+| `asv machine --yes`, then `asv run HEAD^!` | time, peak memory and accuracy of one commit |
+| `asv continuous HEAD~1 HEAD` | what a commit changed |
+| `asv publish`, then `asv preview` | the history as a web site |
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", help="print the cases that match this pattern, and write nothing")
+    pattern = parser.parse_args().only
+    warnings.simplefilter("ignore")
+    results = []
+    for name, case in CASES.items():
+        if re.search(pattern or "", name):
+            results.append(measure(case))
+            print(results[-1].summary(), flush=True)
+    if not pattern:
+        write_page(results + measure_startup())
+
+
+def write_page(results: list[Result]) -> None:
+    losses = [result for result in results if _least_speedup(result) < 1]
+    versions = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
+    vectors = "AVX-512" if "+avx512f" in get_host_cpu_features() else "no AVX-512"
+    page = _PAGE.format(
+        hardware=f"{ll.get_host_cpu_name()} ({platform.machine()}, {vectors}), "
+        f"{os.cpu_count()} cores, {fastboost.get_num_threads()} threads",
+        versions=f"Python {platform.python_version()}, "
+        + ", ".join(f"{name} {versions[name]}" for name in _LIBRARIES.split() if name in versions),
+        losses=_table(losses),
+        misses=_table([result for result in results if result.misses() and result not in losses]),
+        geometric_mean=_geometric_mean(results),
+        everything=_table(results),
+    )
+    (DOCS / "benchmarks.md").write_text(page, encoding="utf-8")
+    _draw_chart([result for result in results if re.search(_CHARTED, result.case.name)])
+
+
+def _rivals(result: Result) -> list[str]:
+    hidden = {"fastboost", *BOOSTERS} - {result.fastest("boosters")}
+    return [name for name in result.timings if name not in hidden]
+
+
+def _least_speedup(result: Result) -> float:
+    """`X @ Y.T` is a limit, not a rival: it does only part of the job."""
+    return min((result.speedup(name) for name in _rivals(result) if name != "X @ Y.T"), default=1.0)
+
+
+def _ratio(value: float) -> str:
+    return f"{value:,.0f}×" if value >= 20 else f"{value:.{1 if value >= 3 else 2}f}×"
+
+
+def _table(results: list[Result]) -> str:
+    lines = ["| case | time | speed-up (target) | accuracy | memory |", "|---|---|---|---|---|"]
+    for result in results:
+        speedups, targets = [], result.case.targets
+        for name in _rivals(result):
+            target = targets.get("boosters" if name in BOOSTERS else name, 1)
+            goal = "" if target == 1 else f" ({target:.3g}×)"
+            mark = " *" * result.timings[name].is_scaled
+            speedups.append(f"{_ratio(result.speedup(name))} {name}{mark}{goal}")
+        scores = [result.timings[name].accuracy for name in ("fastboost", *_rivals(result))]
+        cells = (
+            result.case.name,
+            format_seconds(result.timings["fastboost"].seconds),
+            ", ".join(speedups),
+            " / ".join(f"{score:.3g}" for score in scores if score is not None),
+            "" if result.peak_bytes is None else f"{result.peak_bytes / 1e6:,.1f} MB",
+        )
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) if results else "Nowhere."
+
+
+def _geometric_mean(results: list[Result]) -> str:
+    names = {f"fit stumps, {table}" for table in _REAL_TABLES}
+    ratios = [_least_speedup(result) for result in results if result.case.name in names]
+    if not ratios:
+        return ""
+    mean = _ratio(statistics.geometric_mean(ratios))
+    return (
+        f"Over the {len(ratios)} real two-class tables, stumps fit {mean} as fast as the fastest "
+        "booster, in geometric mean (target 3×).\n\n"
+    )
+
+
+def _draw_chart(results: list[Result]) -> None:
+    figure = Figure(figsize=(8, 0.27 * len(results) + 0.8), dpi=110, layout="constrained")
+    ax, ratios = figure.subplots(), [_least_speedup(result) for result in results]
+    colors = ["#0072B2" if ratio >= 1 else "#D55E00" for ratio in ratios]
+    bars = ax.barh(
+        [result.case.name for result in results], [r - 1 for r in ratios], left=1, color=colors
+    )
+    ax.bar_label(bars, [_ratio(ratio) for ratio in ratios], padding=3, fontsize="small")
+    ax.set(
+        xscale="log",
+        xlim=(min(ratios) / 3, max(ratios) * 4),
+        xlabel="speed-up over the fastest rival",
+    )
+    ax.xaxis.set_major_formatter("{x:g}×")
+    ax.axvline(1, color="black", lw=0.8)
+    ax.invert_yaxis()
+    figure.savefig(DOCS / "images" / "speed.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Draw every picture in the docs: `python docs/gallery.py`."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from sklearn.datasets import load_iris, make_blobs, make_hastie_10_2, make_moons
+
+from fastboost import AdaBoostClassifier, DecisionTree, Perceptron, SmoothSVC, datasets, plot
+from fastboost.__main__ import main
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def draw_regions() -> Figure:
+    figure = Figure(figsize=(13.5, 8.2), dpi=90, layout="constrained")
+    axes = figure.subplots(2, 3).ravel()[[0, 2, 1, 3, 5, 4]]  # colour bar and legend on the right
+    X, y = make_moons(300, noise=0.25, random_state=0)
+    stumps = AdaBoostClassifier().fit(X, y)
+    plot.decision_regions(stumps, X, y, n_rounds=10, size_by_weight=True, ax=axes[0])
+    perceptrons = AdaBoostClassifier(Perceptron(), n_estimators=100, random_state=0).fit(X, y)
+    plot.decision_regions(perceptrons, X, y, response="proba", ax=axes[1])
+    X, y = datasets.make_checkerboard(random_state=0)
+    plot.decision_regions(SmoothSVC(C=100, gamma=30).fit(X, y), X, y, ax=axes[2])
+    iris = load_iris(as_frame=True)
+    X, y = iris.data, iris.target_names[iris.target]
+    svm = SmoothSVC().fit(X, y)
+    plot.decision_regions(svm, X, y, features=(2, 3), response="decision", ax=axes[3])
+    X, y = make_blobs(1500, centers=26, cluster_std=0.45, random_state=3)
+    plot.decision_regions(AdaBoostClassifier(DecisionTree(5)).fit(X, y), X, y, ax=axes[4])
+    X, y = make_moons(1_000_000, noise=0.25, random_state=0)
+    plot.decision_regions(AdaBoostClassifier(algorithm="gentle").fit(X, y), X, y, ax=axes[5])
+    titles = (
+        "Stumps after 10 rounds, points by weight",
+        "Boosted perceptrons, probability",
+        "One Gaussian SVM",
+        "Iris, scores",
+        "26 classes",
+        "A million rows",
+    )
+    for ax, title in zip(axes, titles, strict=True):
+        ax.set_title(title, loc="left", fontsize="medium")
+    return figure
+
+
+def draw_curves() -> Figure:
+    figure = Figure(figsize=(13.5, 3.8), dpi=90, layout="constrained")
+    errors, margins, steps = figure.subplots(1, 3)
+    X, y = make_hastie_10_2(6000, random_state=1)
+    model = AdaBoostClassifier(n_estimators=400, algorithm="gentle").fit(X[:2000], y[:2000])
+    plot.error_curve(model, X[:2000], y[:2000], X[2000:], y[2000:], ax=errors)
+    plot.margin_distribution(model, X[:2000], y[:2000], n_rounds=[5, 40, 400], ax=margins)
+    plot.step_functions(model, [0], ax=steps)
+    return figure
+
+
+if __name__ == "__main__":
+    main(["--output", str(IMAGES / "spirals.png")])
+    draw_regions().savefig(IMAGES / "regions.png")
+    draw_curves().savefig(IMAGES / "curves.png")
