@@ -8,7 +8,7 @@ Linear and Gaussian learners have a `Surface` of their own. Anything else is ask
 import math
 from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
-from numbers import Integral
+from numbers import Integral, Number
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -62,6 +62,8 @@ def predict_grid(
     is_ours = isinstance(model, Model) and model._committee.kind != "foreign"
     source = (_OwnModel if is_ours else _AnyModel)(model, pair, at, response)
     xs, ys = source.read_axis(xs, "xs", pair[0]), source.read_axis(ys, "ys", pair[1])
+    if not (len(xs) and len(ys)):
+        raise ValueError("xs and ys must not be empty")
     depth = source.painter(xs[:1])(ys[:1]).shape[1:]
     dtype = np.min_scalar_type(len(model.classes_) - 1) if response == "class" else np.dtype(float)
     out = _prepare_output(out, (len(ys), len(xs), *depth), dtype)
@@ -124,10 +126,9 @@ class _AnyModel:
         self._row, self._frame = _read_row(model, pair, at), at if is_frame(at) else None
 
     def read_axis(self, values: Any, name: str, feature: int) -> Array:
-        axis = checks.as_finite(values, name, 1)
-        if not len(axis):
-            raise ValueError(f"{name} must not be empty")
-        return axis
+        if np.ndim(values) == 1 and any(isinstance(value, str) for value in values[:1]):
+            return np.array(values, dtype=object)
+        return checks.as_finite(values, name, 1)
 
     def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
         """The points to predict, and each pixel's index among them unless it is its own."""
@@ -154,7 +155,7 @@ class _AnyModel:
     def _points(self, x: Array, y: Array) -> Any:
         names = list(getattr(self.model, "feature_names_in_", ()))
         if not names:
-            has_text = any(isinstance(value, str) for value in self._row)
+            has_text = any(isinstance(value, str) for value in (*self._row, x[0], y[0]))
             return _vary(self._row if has_text else self._row.astype(np.float64), self.pair, x, y)
         if self._frame is None:
             columns = {name: [value] for name, value in zip(names, self._row, strict=True)}
@@ -163,7 +164,14 @@ class _AnyModel:
             frame = nw.from_native(self._frame, eager_only=True).select(names)
         points = nw.maybe_reset_index(frame[np.zeros(len(x), np.int64)])
         axes = zip(self.pair, (x, y), strict=True)
-        series = [nw.new_series(names[i], axis, backend=frame.implementation) for i, axis in axes]
+        series = [
+            nw.new_series(
+                names[i],
+                axis.tolist() if axis.dtype == object else axis,
+                backend=frame.implementation,
+            )
+            for i, axis in axes
+        ]
         return points.with_columns(*series).to_native()
 
 
@@ -172,6 +180,11 @@ class _OwnModel(_AnyModel):
         super().__init__(model, pair, at, response)
         try:
             row = self._row if model._categories else self._row.astype(np.float64)
+            for column in model._categories:  # such as an interval, which is known by its text
+                row[column] = (
+                    row[column] if isinstance(row[column], Number | np.bool_) else str(row[column])
+                )
+            row[[column for column in pair if column in model._categories]] = math.nan
             self._row = np.array(model._convert(row[None], model._categories).values[0], np.float64)
         except (TypeError, ValueError) as error:
             raise ValueError(f"at is not a row that the model takes: {error}") from None
@@ -183,7 +196,7 @@ class _OwnModel(_AnyModel):
 
     def read_axis(self, values: Any, name: str, feature: int) -> Array:
         if feature not in self.model._categories:
-            return super().read_axis(values, name, feature)
+            return checks.as_finite(values, name, 1)
         code_of = {value: code for code, value in enumerate(self.model._categories[feature])}
         return np.array([code_of.get(value, np.nan) for value in values], np.float64)
 

@@ -258,3 +258,13 @@ def test_temperature_minimises_the_smoothed_log_loss(n_classes):
 def test_bad_settings_are_named(moons, setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         AdaBoostClassifier(**setting).fit(*moons)
+
+
+@pytest.mark.filterwarnings("ignore:boosting diverged")
+def test_votes_that_cancel_go_to_the_first_class(moons):
+    X, y = moons
+    model = AdaBoostClassifier(n_estimators=12, learning_rate=2).fit(X, y)
+    np.testing.assert_array_equal(model.predict(X), model.predict_proba(X).argmax(axis=1))
+    np.testing.assert_array_equal(
+        model.predict(X), reference.boost_trees(X, y, n_estimators=12, learning_rate=2).predict(X)
+    )

@@ -6,7 +6,10 @@ import pytest
 from sklearn.base import clone
 from sklearn.callback import ScoringMonitor
 from sklearn.datasets import load_iris, make_classification
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
 from fastboost import (
@@ -182,3 +185,32 @@ def test_estimators_cast_the_ensembles_votes(learner):
     np.testing.assert_allclose(
         model.decision_function(X), votes - votes.mean(axis=1, keepdims=True), atol=1e-12
     )
+
+
+def test_verbose_works_inside_other_estimators(moons, capsys):
+    pipeline = make_pipeline(StandardScaler(), AdaBoostClassifier(verbose=True))
+    GridSearchCV(
+        pipeline, {"adaboostclassifier__n_estimators": [3]}, cv=2, error_score="raise"
+    ).fit(*moons)
+    assert capsys.readouterr().out.count("100%") >= 3
+
+
+def test_early_stopping_outlasts_a_flat_error():
+    X, y = make_classification(4000, weights=[0.85], class_sep=0.6, random_state=0)
+    model = AdaBoostClassifier(
+        n_estimators=200, learning_rate=0.05, n_iter_no_change=5, random_state=0
+    )
+    assert len(model.fit(X, y).estimators_) > 50
+
+
+def test_class_weight_takes_digits_as_text():
+    model = AdaBoostClassifier(class_weight={"1": 5}).fit([[0], [0], [0]], ["0", "0", "1"])
+    assert model.predict([[0]]) == "1"
+    with pytest.raises(ValueError, match="class_weight names 1"):
+        model.set_params(class_weight={1: 5}).fit([[0], [1]], ["0", "1"])
+
+
+def test_a_class_without_weight_has_none_in_any_round():
+    X, y = load_iris(return_X_y=True)
+    model = AdaBoostClassifier(class_weight={0: 0}).fit(X, y)
+    assert not np.array(list(model.staged_sample_weights(X, y)))[:, y == 0].any()

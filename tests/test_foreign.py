@@ -88,3 +88,16 @@ def test_a_pipeline_sees_the_frame_and_the_labels(moons):
     )
     assert model.fit(X, y).score(X, y) > 0.8
     assert set(model.estimators_[0].predict(X)) == {"upper", "lower"}
+
+
+def test_a_row_drawn_twice_counts_twice_in_a_leaf(moons):
+    class Unrecognised(DecisionTreeClassifier):
+        pass
+
+    ours, theirs = (
+        AdaBoostClassifier(
+            cls(max_depth=1, min_samples_leaf=150), n_estimators=3, resample=True, random_state=0
+        ).fit(*moons)
+        for cls in (DecisionTreeClassifier, Unrecognised)
+    )
+    np.testing.assert_allclose(ours.estimator_errors_, theirs.estimator_errors_)

@@ -150,3 +150,22 @@ def test_reduced_kernel_is_lean_and_as_accurate_as_svc():
 def test_a_full_kernel_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match=r"GB.*n_centers"):
         SmoothSVC(n_centers=None).fit(np.zeros((10**6, 1)), np.arange(10**6) % 2)
+
+
+def test_solvers_agree_on_an_offset_polynomial_kernel(moons):
+    X, y = moons[0] + 30, moons[1]
+    newton, bfgs = (
+        SmoothSVC(kernel="poly", solver=name).fit(X, y).decision_function(X)
+        for name in ("newton", "bfgs")
+    )
+    np.testing.assert_allclose(bfgs, newton, atol=1e-2)
+
+
+def test_a_kernel_that_cancels_to_noise_warns(moons):
+    with pytest.warns(ConvergenceWarning, match="standardise"):
+        SmoothSVC(kernel="poly").fit(moons[0] + 1000, moons[1])
+
+
+def test_an_overflowing_kernel_is_refused(moons):
+    with pytest.raises(ValueError, match="overflows"):
+        SmoothSVC(kernel="poly").fit(*moons).predict([[1e110, 1]])

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from matplotlib.backend_bases import MouseEvent, NavigationToolbar2
+from scipy import sparse
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from fastboost import AdaBoostClassifier, AdaBoostRegressor, SmoothSVC, plot, predict_grid
 from fastboost.__main__ import main
@@ -214,3 +216,30 @@ def test_main_job_explains_bad_options(tmp_path, monkeypatch, capsys, arguments)
     with pytest.raises(SystemExit):
         main(arguments)
     assert "error: " in capsys.readouterr().err
+
+
+def test_the_bound_needs_the_weights_of_the_fit(moons):
+    weights = np.where(moons[1], 50, 1.0)
+    model = AdaBoostClassifier().fit(*moons, weights)
+    assert "bound" not in plot.error_curve(model, *moons)
+    lines = plot.error_curve(model, *moons, sample_weight=weights)
+    assert (lines["training"].get_ydata() <= lines["bound"].get_ydata()).all()
+
+
+def test_a_wrapped_model_over_a_categorical_axis_with_intervals(rng):
+    X = pd.DataFrame(
+        {"kind": rng.choice(["p", "q"], 90), "u": rng.random(90), "v": pd.cut(rng.random(90), 3)}
+    )
+    model = AdaBoostClassifier().fit(X, X["kind"] == "q")
+    for each, at in ((make_pipeline(model), None), (model, X.iloc[0])):
+        assert (
+            plot.decision_regions(each, X, at=at, resolution=2).image.get_array().tolist()
+            == [[0, 1]] * 2
+        )
+
+
+def test_a_sparse_table_stays_sparse(rng):
+    X = sparse.random_array((200_000, 30_000), density=1e-5, format="csr", rng=rng)
+    model = AdaBoostClassifier(n_estimators=1).fit(X, np.arange(200_000) % 3 == 0)
+    drawn = plot.decision_regions(model, X, xlim=np.array([0, 1]), ylim=(-1, None), resolution=4)
+    _assert_shows(drawn, model, at=np.zeros(30_000))

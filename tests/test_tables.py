@@ -205,3 +205,28 @@ def test_a_missing_label_is_refused(y):
 )
 def test_labels_come_back_as_given(y):
     assert list(AdaBoostClassifier().fit([[0], [1]], y).predict([[0], [1]])) == list(y)
+
+
+def test_numbers_in_a_text_column_are_named():
+    model = DecisionStump().fit(pd.DataFrame({"doors": ["2", "4", "5more"]}), [0, 1, 0])
+    with pytest.raises(ValueError, match="'doors' holds numbers"):
+        model.predict(pd.DataFrame({"doors": [2, 4]}))
+
+
+def test_a_text_column_that_was_empty_takes_new_categories():
+    model = DecisionStump().fit(pd.DataFrame({"x": [0, 1], "note": [None, None]}), [0, 1])
+    assert model.predict(pd.DataFrame({"x": [0, 1], "note": ["a", None]})).tolist() == [0, 1]
+
+
+def test_an_array_of_objects_equals_its_frame(people):
+    X = pd.DataFrame(people[0])
+    np.testing.assert_array_equal(_scores(X.to_numpy(), people[1]), _scores(X, people[1]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "labels", [pd.array([2**60, 2**60 + 1]), pd.array([f"c{i:02}" for i in range(30)])]
+)
+def test_nullable_labels_keep_their_values(labels):
+    y = pd.Series(labels).repeat(5)
+    assert DecisionStump().fit(np.arange(len(y))[:, None], y).classes_.tolist() == list(labels)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn.datasets import make_classification, make_hastie_10_2
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fastboost import AdaBoostClassifier, DecisionStump, DecisionTree, Perceptron, SmoothSVC
@@ -104,3 +105,10 @@ def test_variants_resample(algorithm, n_classes):
 def test_an_unsuitable_learner_is_refused(moons, learner, algorithm):
     with pytest.raises(ValueError, match="algorithm="):
         AdaBoostClassifier(learner, algorithm=algorithm).fit(*moons)
+
+
+@pytest.mark.parametrize("algorithm", ["SAMME.R", "gentle"])
+def test_divergence_warns(algorithm):
+    X, y = make_classification(500, weights=[0.7], flip_y=0.3, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="diverged"):
+        AdaBoostClassifier(algorithm=algorithm, learning_rate=10).fit(X, y)

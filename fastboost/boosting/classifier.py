@@ -19,8 +19,9 @@ from ..learners.protocol import Surface, Task, Trainer, log_share_votes
 from ..learners.tree import BaseTree, DecisionStump, RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array
-from ..ops.probabilities import fit_temperature, log_softmax, softmax
+from ..ops.probabilities import fit_temperature, least_log_loss, log_softmax, softmax
 from ..ops.reweighting import index_type
+from ..ops.trees.growth import TIE, majorities
 from . import explain
 from .ensemble import Ensemble, Running
 from .gentle import Gentle, GentleAgainstRest
@@ -68,7 +69,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
         Multiplies the starting weights.
     n_iter_no_change : int or None
         Hold out `validation_fraction` of the rows, stop when so many rounds have not lowered the
-        error on them, and keep the rounds up to the best.
+        log loss on them, and keep the rounds up to the best.
     warm_start : bool
         Let `fit` add rounds to those already fitted.
     verbose : bool
@@ -89,7 +90,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
     temperature_ : float
         Probabilities are softmax(2 * temperature_ * votes).
     validation_losses_ : array
-        The held-out error after each round tried.
+        The held-out log loss after each round tried.
     classes_, feature_importances_, n_features_in_, feature_names_in_
     """
 
@@ -212,6 +213,16 @@ class AdaBoostClassifier(Classifier, Ensemble):
         n_classes = len(self.classes_)
         if response in ("proba", "log_proba") and n_classes == 1:
             return np.full((len(scores), 1), float(response == "proba"))
+        if (
+            self._variant == "SAMME" and self._history.n_rounds
+        ):  # equal alphas cancel, up to rounding
+            if n_classes > 2 and response == "class":
+                return majorities(scores)
+            if n_classes == 2 and response != "decision":
+                doubt = TIE * self._history.alphas.sum()
+                if response == "class":
+                    return (scores[:, 0] > doubt).view(np.uint8)
+                scores = scores * (np.abs(scores) > doubt)
         if response == "proba":
             return softmax(scores, self.temperature_)
         if response == "log_proba":
@@ -233,6 +244,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
 
     def _read_variant(self) -> str:
         checks.check_choice(self.algorithm, "algorithm", _RULES)
+        checks.as_real(self.min_weight_fraction_leaf, "min_weight_fraction_leaf", at_least=0.0)
         is_gini_tree = isinstance(self._learner, BaseTree) and self._learner.criterion != "error"
         if self.algorithm in ("gentle", "logit") and not is_gini_tree:
             raise ValueError(
@@ -262,17 +274,21 @@ class AdaBoostClassifier(Classifier, Ensemble):
     ) -> list[Monitor]:
         if self.target_error is None:
             return []
-        target, error_after = self._target(), self._loss_tracker(training, trainer, earlier)
+        target, error_after = self._target(), self._tracker(self._error, training, trainer, earlier)
         return [lambda kept: "target_error" if error_after(kept) <= target else None]
 
     def _target(self) -> float:
         return checks.as_real(self.target_error, "target_error", at_least=0.0) * (1 + 1e-12)
 
     def _is_settled(self, training: Training) -> bool:
+        error = self._error(self._scores(training.table.values), training)
         if self.stop_reason_ == "perfect":
-            return super()._is_settled(training)
-        error = self._loss(self._scores(training.table.values), training)
+            return error == 0
         return self.target_error is not None and error <= self._target()
+
+    def _is_worse_than_prior(self, training: Training) -> bool:
+        prior_error = 1 - np.bincount(training.targets, training.weights).max()
+        return self._error(self._scores(training.table.values), training) > prior_error + 1e-9
 
     def _resume(self, rule: Rule, X: Any) -> None:
         rule.follow(self._scores(X), 0.0)  # the weights depend only on the sum of the votes
@@ -288,7 +304,11 @@ class AdaBoostClassifier(Classifier, Ensemble):
         return add
 
     def _loss(self, scores: Array, rows: Training) -> float:
-        return float(rows.weights[self._respond(scores, "class") != rows.targets].sum())
+        """Early stopping watches this, because the error itself can stay flat for many rounds."""
+        return least_log_loss(scores, rows.targets, rows.weights, rows.total_weight)
+
+    def _error(self, scores: Array, rows: Training) -> float:
+        return float(rows.weights[super()._respond(scores, "class") != rows.targets].sum())
 
     def _metric(self, y: Any, predictions: Array, sample_weight: Any) -> float:
         return float(
@@ -322,11 +342,12 @@ class AdaBoostClassifier(Classifier, Ensemble):
         return np.searchsorted(self.classes_, y).astype(index_type(len(self.classes_)))
 
     def _read_known(self, y: Any, n_rows: int, sample_weight: Any) -> tuple[Array, Array]:
-        labels, weights = (
-            self._encode(y, n_rows),
-            checks.as_weights(sample_weight, "sample_weight", n_rows),
-        )
-        return labels, weigh_classes(self.classes_[labels], weights, self.class_weight)
+        y, labels = read_targets(y, n_rows, True), np.zeros(n_rows, index_type(len(self.classes_)))
+        weights = checks.as_weights(sample_weight, "sample_weight", n_rows)
+        weights = weigh_classes(y, weights, self.class_weight)
+        rows = np.flatnonzero(weights)  # fit never saw the labels of the others
+        labels[rows] = self._encode(y[rows], len(rows))
+        return labels, weights
 
     def _member_template(self) -> tuple[Learner, Array | None]:
         learner, classes = super()._member_template()

@@ -3,12 +3,13 @@
 import copy
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, is_classifier
-from sklearn.callback import CallbackSupportMixin, ProgressBar, with_callbacks
+from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, get_tags
 
@@ -21,7 +22,7 @@ from ..ops import _checks as checks
 from ..ops._runtime import Array
 from .history import History
 from .loop import Monitor, Policy, boost
-from .monitors import Callbacks, EarlyStopping
+from .monitors import Callbacks, EarlyStopping, progress_bar
 from .rule import Round, Rule
 
 # Takes further rounds, and returns the scores of all rounds so far.
@@ -53,16 +54,8 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Boost on a table. A row of weight 0 is left out."""
-        listeners = getattr(self, "_skl_callbacks", [])
-        shows_bar = self.verbose and not any(isinstance(each, ProgressBar) for each in listeners)
-        if shows_bar:
-            self.set_callbacks(*listeners, ProgressBar())
-        try:
-            with self._all_or_nothing():
-                self._fit(X, y, sample_weight)
-        finally:
-            if shows_bar:
-                self.set_callbacks(*listeners)
+        with self._all_or_nothing(), progress_bar(self) if self.verbose else nullcontext():
+            self._fit(X, y, sample_weight)
         return self
 
     @property
@@ -103,7 +96,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
         return importances / (importances.sum() or 1.0)
 
     def truncated(self, n_rounds: int) -> Self:
-        """A copy of the model as it stood after so many rounds."""
+        """A copy with only the first rounds. Like staged outputs, it keeps the temperature."""
         if checks.as_count(n_rounds, "n_rounds", 1) > self._fitted_history.n_rounds:
             raise ValueError(f"n_rounds is {n_rounds}, but only {self._history.n_rounds} were kept")
         earlier = copy.copy(self)
@@ -181,7 +174,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
             history = history.first(early_stopping.best_length)
         self.validation_losses_ = np.array(early_stopping.losses if early_stopping else [])
         self._conclude(history, reason, training, held_out or training)
-        self._warn_of_failure()
+        self._warn_of_failure(training)
         context.call_on_fit_task_end(**report, reconstruction_attributes={})
 
     def _begin(
@@ -259,15 +252,21 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
             known = self.validation_losses_[: earlier.n_rounds - 1].tolist()
             losses[: len(known)] = known
             losses[-1] = self._loss(self._scores(held_out.table.values), held_out)
-        return EarlyStopping(self._loss_tracker(held_out, trainer, earlier), patience, losses)
+        return EarlyStopping(
+            self._tracker(self._loss, held_out, trainer, earlier), patience, losses
+        )
 
-    def _loss_tracker(
-        self, rows: Training, trainer: Trainer, earlier: History | None
+    def _tracker(
+        self,
+        measure: Callable[[Array, Training], float],
+        rows: Training,
+        trainer: Trainer,
+        earlier: History | None,
     ) -> Callable[[Round], float]:
         running = self._running(rows.table.values)
         if earlier:
             running(earlier)
-        return lambda kept: self._loss(running(History.of([kept], trainer)), rows)
+        return lambda kept: measure(running(History.of([kept], trainer)), rows)
 
     def _conclude(
         self, history: History, reason: str, training: Training, judges: Training
@@ -279,7 +278,7 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
     def _set_history(self, history: History) -> None:
         self._history, self._committee = history, history.committee
 
-    def _warn_of_failure(self) -> None:
+    def _warn_of_failure(self, training: Training) -> None:
         n_rounds, message = self._history.n_rounds, None
         if self.stop_reason_ == "diverged":
             message = f"boosting diverged after {n_rounds} rounds and stopped; lower learning_rate"
@@ -287,6 +286,8 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
             message = (
                 "the first weak learner did no better than chance, so the model predicts the prior"
             )
+        elif self.learning_rate > 1 and self._is_worse_than_prior(training):
+            message = "boosting diverged, and does worse than the prior; lower learning_rate"
         if message:
             warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
@@ -344,6 +345,9 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
     def _is_settled(self, training: Training) -> bool:
         """Whether the rounds so far already meet, on these rows, the goal that stopped them."""
         return self._loss(self._scores(training.table.values), training) == 0
+
+    def _is_worse_than_prior(self, training: Training) -> bool:
+        return False
 
     def _resume(self, rule: Rule, X: Any) -> None:
         for scores, alpha in self._replay(X):

@@ -1,8 +1,11 @@
 """Reasons to stop that lie outside the rule: held-out rows and scikit-learn's callbacks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from sklearn.callback import ProgressBar
 
 from .rule import Round
 
@@ -36,3 +39,22 @@ class Callbacks:
         task = self._context.subcontext(task_name="round")
         task.call_on_fit_task_begin(**self._arguments)
         return "callback" if task.call_on_fit_task_end(**self._arguments) else None
+
+
+@contextmanager
+def progress_bar(estimator: Any) -> Iterator[None]:
+    """Give an estimator scikit-learn's progress bar for one fit."""
+    listeners = getattr(estimator, "_skl_callbacks", [])
+    is_nested = "_parent_callback_ctx" in vars(estimator)
+    if any(isinstance(each, ProgressBar) for each in listeners) or (is_nested and listeners):
+        yield
+        return
+    # Only the outermost estimator may start a bar, so inside a pipeline this fit stands alone.
+    parent = vars(estimator).pop("_parent_callback_ctx", None)
+    estimator.set_callbacks(*listeners, ProgressBar())
+    try:
+        yield
+    finally:
+        estimator.set_callbacks(*listeners)
+        if is_nested:
+            estimator._parent_callback_ctx = parent

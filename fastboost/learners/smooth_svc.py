@@ -154,7 +154,7 @@ class _SVMTrainer(MarginTrainer):
         solutions = minimize(problems, solver, tol, max_iter)
         if not all(solution.converged for solution in solutions):
             warnings.warn(
-                "SmoothSVC stopped short of the minimum; raise max_iter, or standardise X",
+                "SmoothSVC stopped short of the minimum; standardise X, or raise max_iter",
                 ConvergenceWarning,
                 stacklevel=2,
             )

@@ -56,7 +56,9 @@ def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Ta
         return Table(as_numbers(X, "X", 2), {}, range(X.shape[1]))
     if is_frame(X):
         return _read_frame(X, categories)
-    if categories and not sparse.issparse(X):
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise ValueError("X is a LazyFrame: call .collect() first")
+    if (categories or _holds_text(X)) and not sparse.issparse(X):
         cells = check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False)
         return _read_columns(list(cells.T), range(cells.shape[1]), categories)
     if np.ma.isMaskedArray(X):
@@ -102,6 +104,11 @@ def take_rows(X: Any, rows: Array | slice) -> Any:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
+def _holds_text(X: Any) -> bool:
+    is_objects = isinstance(X, np.ndarray) and X.dtype == object
+    return is_objects and any(issubclass(kind, str) for kind in set(map(type, X.flat)))
+
+
 def _read_frame(X: Any, categories: Categories | None) -> Table:
     from_pandas = hasattr(X, "iloc")
     frame = X if from_pandas else nw.from_native(X, eager_only=True)
@@ -127,15 +134,24 @@ def _read_columns(columns: list[Any], names: Sequence[Any], known: Categories | 
         codes, distinct = _factorize(column, name)
         present = [value for value in distinct if value is not None]
         has_text = any(isinstance(value, str) for value in present)
-        if known is None and (kind == "category" or has_text):
+        if known is None and (kind == "category" or has_text or not present):
             categories[index] = _list_categories(present, name)
         if index in categories:
+            _check_same_kind(present, categories[index], name)
             code_of = {value: code for code, value in enumerate(categories[index])}
             distinct = [code_of.get(value) for value in distinct]
         elif has_text:
             raise ValueError(f"column {name!r} holds text, but held numbers in fit")
         values[:, index] = np.array([*distinct, None], dtype=np.float64)[codes]
     return Table(as_numbers(values, "X", 2), categories, names)
+
+
+def _check_same_kind(values: list[Any], known: list[Any], name: Any) -> None:
+    """The number 2 is not the text "2", and would silently count as a new category."""
+    now, before = ({isinstance(value, str) for value in each} for each in (values, known))
+    if now and before and now.isdisjoint(before):
+        kinds = ("text", "numbers") if True in now else ("numbers", "text")
+        raise ValueError("column {!r} holds {}, but held {} in fit".format(name, *kinds))
 
 
 def _kind_of(column: Any, name: Any) -> str:

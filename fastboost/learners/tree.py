@@ -30,13 +30,16 @@ class TreeTrainer(Trainer):
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> Weak:
         grower = self._grower
         if grower is None or grower.weights is not weights:
-            task = self.task
-            grower = TreeGrower(
-                self._table, task.targets, weights, task.n_classes or None, *self._settings
-            )
-            self._grower = grower
+            grower = self._grower = self._new_grower(weights)
         tree = grower.grow(factors)
         return Weak(tree, grower.node_of_row, tree.values, tree.values)
+
+    def _new_grower(self, weights: Array) -> TreeGrower:
+        task, (depth, criterion, min_leaf, fraction) = self.task, self._settings
+        if min_leaf > 1 and weights is self._draw:  # a row drawn twice counts twice
+            min_leaf, fraction = 1, max(fraction, min_leaf / len(weights))
+        settings = (task.n_classes or None, depth, criterion, min_leaf, fraction)
+        return TreeGrower(self._table, task.targets, weights, *settings)
 
     def with_task(self, task: Task) -> Self:
         return type(self)(self._table, task, self._settings)
@@ -69,6 +72,8 @@ class BaseTree(Learner):
         fraction = checks.as_real(
             self.min_weight_fraction_leaf, "min_weight_fraction_leaf", at_least=0.0
         )
+        if fraction > 0.5:
+            raise ValueError(f"min_weight_fraction_leaf must be at most 0.5, got {fraction}")
         sorted_table = SortedTable(table.values, table.n_categories, table.names)
         return TreeTrainer(sorted_table, task, (depth, self.criterion, min_leaf, fraction))
 

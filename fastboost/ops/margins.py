@@ -56,8 +56,11 @@ def for_each_block(
             else:
                 values = np.empty((len(block), n_inputs))
                 centers.fill_rows(block, values)
-                np.matmul(coef, values.T, out=margins[:-1])
+                with np.errstate(over="ignore", invalid="ignore"):
+                    np.matmul(coef, values.T, out=margins[:-1])
                 margins[:-1] += intercept[:, None]
+                if centers.function.name == "poly" and not np.isfinite(margins[:-1]).all():
+                    raise ValueError("X is too large: the polynomial kernel overflows")
             use(rows, margins[:-1])
 
     cost = len(X) * n_inputs * (n_planes / 16 + 1) + (centers.cost(len(X)) if centers else 0)

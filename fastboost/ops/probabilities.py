@@ -63,6 +63,22 @@ def logistic_pair(log_odds: float) -> tuple[float, float]:
     return (tail * likely if log_odds > 0 else likely), (likely if log_odds > 0 else tail * likely)
 
 
+def least_log_loss(scores: Array, labels: Array, weights: Array, total_weight: float) -> float:
+    """The loss that `fit_temperature` minimises, at its minimum."""
+    logs = log_softmax(scores, fit_temperature(scores, labels, weights, total_weight))
+    doubts = _doubts(labels, weights * total_weight, logs.shape[1])[labels]
+    own = logs[np.arange(len(logs)), labels]
+    return float(-(weights * (own + doubts * (logs - own[:, None]).sum(axis=1))).sum())
+
+
+def _doubts(labels: Array, weights: Array, n_classes: int) -> Array:
+    """[class]: the target that its rows give to each other class."""
+    counts = np.maximum(
+        np.bincount(labels, weights, n_classes), np.bincount(labels, None, n_classes)
+    )
+    return 1 / (np.minimum(counts, _LARGEST_COUNT) + 2) / (n_classes - 1)
+
+
 def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: float) -> float:
     """The tau <= 1 with the least log loss against Platt's smoothed targets.
 
@@ -70,10 +86,7 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: 
     shrinking bracket finds it.
     """
     n_classes = max(2, scores.shape[1])
-    counts = np.maximum(
-        np.bincount(labels, weights, n_classes) * total_weight, np.bincount(labels, None, n_classes)
-    )
-    doubts = 1 / (np.minimum(counts, _LARGEST_COUNT) + 2) / (n_classes - 1)
+    doubts = _doubts(labels, weights * total_weight, n_classes)
     height = max(1, _BLOCK_CELLS // n_classes)
     parts = np.empty((-(-len(scores) // height), 2))
 

@@ -99,7 +99,10 @@ def _newton(problem: Problem, hessian: Hessian, point: Point, stop: _Stop) -> So
         following = armijo_step(problem, point, direction, slope, stretch=True)
         point = following or point
         if fall <= tol or following is None:
-            return Solution(point.theta, point.value, iteration, fall <= max(tol, _ROUNDING))
+            # Where huge kernel values cancel, the slacks that the steps carried along are fiction.
+            value = evaluate(problem, point.theta).value
+            doubt = max(abs(fall), abs(value - point.value) / (value + least))
+            return Solution(point.theta, value, iteration, doubt <= max(tol, _ROUNDING))
     return Solution(point.theta, point.value, max_iter, False)
 
 
@@ -125,9 +128,11 @@ def _bfgs(problem: Problem, hessian: Hessian, point: Point, stop: _Stop) -> Solu
             step, change = following.theta - point.theta, following.gradient - point.gradient
             update_inverse_hessian(H, step, change)
             point = following
-        if is_exact and (is_small or following is None):
-            converged = abs(slope) <= max(tol, _ROUNDING) * size
-            return Solution(point.theta, point.value, iteration + 1, converged)
+        if is_exact and 0 <= -slope <= tol * size:
+            return Solution(point.theta, point.value, iteration + 1, True)
+        if is_exact and following is None:  # the inverse has lost digits that the factor still has
+            rest = _newton(problem, hessian, point, stop._replace(max_iter=max_iter - iteration))
+            return rest._replace(n_iter=iteration + rest.n_iter)
         if following is None or iteration == restart_at:
             root = np.triu(lapack.dtrtri(hessian.factor(point.slacks))[0])
             H, exact_at, restart_at = root @ root.T, iteration + 1, iteration + _BFGS_PATIENCE // 10

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
 from ..learners.model import find_feature
@@ -14,16 +15,25 @@ from .style import INK, LITERAL, add_legend, axes_or_new, class_colors, feature_
 
 
 def error_curve(
-    model: Any, X: Any, y: Any, X_test: Any = None, y_test: Any = None, *, ax: Axes | None = None
+    model: Any,
+    X: Any,
+    y: Any,
+    X_test: Any = None,
+    y_test: Any = None,
+    *,
+    sample_weight: Any = None,
+    ax: Axes | None = None,
 ) -> dict[str, Line2D]:
     """Draw the error after each round, or 1 - R² for a regressor, and return the lines by name.
 
-    The bound ΠZ is drawn where it holds: for SAMME, and for two classes under SAMME.R and gentle,
-    unless class weights or held-out rows make it a bound on something else.
+    The bound ΠZ is drawn where it holds: on the rows and weights of the fit, under SAMME, and for
+    two classes under SAMME.R and gentle.
     """
     if (X_test is None) != (y_test is None):
         raise ValueError("X_test and y_test must be given together")
-    tables = {"training": (X, y)} | ({} if X_test is None else {"test": (X_test, y_test)})
+    tables = {"training": (X, y, sample_weight)} | (
+        {} if X_test is None else {"test": (X_test, y_test)}
+    )
     errors = {
         name: 1 - np.fromiter(model.staged_score(*table), float) for name, table in tables.items()
     }
@@ -33,7 +43,7 @@ def error_curve(
         name: ax.plot(rounds, curve, color=color, marker=marker, label=f"{name} error")[0]
         for (name, curve), color in zip(errors.items(), class_colors(2), strict=False)
     }
-    if _has_bound(model):
+    if _has_bound(model, errors["training"]):
         bound = np.exp(np.minimum(np.cumsum(np.log(np.maximum(model.normalizers_, 1e-300))), 700))
         lines["bound"] = ax.plot(rounds, bound, color=INK, ls="--", lw=1, label="bound ΠZ")[0]
     ax.set(xlabel="round", ylabel="error" if is_classifier(model) else "1 - R²")
@@ -44,13 +54,14 @@ def error_curve(
     return lines
 
 
-def _has_bound(model: Any) -> bool:
+def _has_bound(model: Any, errors: NDArray[Any]) -> bool:
     if not hasattr(model, "normalizers_") or not is_classifier(model):
         return False
     is_exponential = model.algorithm == "SAMME" or (
         model.algorithm != "logit" and len(model.classes_) == 2
     )
-    return is_exponential and model.class_weight is None and model.n_iter_no_change is None
+    # Other rows or weights than the fit's give the first learner another error.
+    return is_exponential and np.allclose(errors[:1], model.estimator_errors_[:1], rtol=1e-9)
 
 
 def margin_distribution(
@@ -80,6 +91,8 @@ def step_functions(
     `ax` has one axes per feature. By default the most important features are drawn: one for each
     axes given, or up to nine in a new figure.
     """
+    if not hasattr(model, "step_function"):
+        raise ValueError("step functions exist only for an AdaBoostClassifier over stumps")
     axes = None if ax is None else list(np.ravel(ax))
     if features is None:
         importances = model.feature_importances_

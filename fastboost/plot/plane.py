@@ -10,7 +10,6 @@ from scipy import sparse
 
 from ..grid import find_features, predict_grid
 from ..learners.tables import read_table
-from ..ops._checks import check_fits
 from .style import LITERAL, feature_name
 
 
@@ -21,10 +20,7 @@ class Plane:
     """
 
     def __init__(self, model: Any, X: Any, features: Sequence[int | str] | None, at: Any) -> None:
-        if sparse.issparse(X):
-            check_fits(8 * X.shape[0] * X.shape[1], "a dense copy of X", "plot fewer rows")
-            X = X.toarray()
-        table = read_table(X, None, accept_sparse=False)
+        table = read_table(X, None, accept_sparse=True)
         expected = list(getattr(model, "feature_names_in_", table.names))
         if len(table.names) != model.n_features_in_:
             raise ValueError(
@@ -34,17 +30,14 @@ class Plane:
             raise ValueError(f"X must have the model's columns, in order: {expected}")
         self._model, self._categories = model, table.categories
         self._pair = find_features(model, (0, 1) if features is None else features)
-        self.points = table.values[:, self._pair].astype(np.float64)
+        values = table.values.tocsc() if sparse.issparse(table.values) else table.values
+        self.points = np.column_stack([_column(values, feature) for feature in self._pair])
         self.note = ""
         if len(table.names) > 2:
             self.note = "slice with the other features at " + (
                 "their medians" if at is None else "given values"
             )
-            at = (
-                [self._typical(table.values, j) for j in range(len(table.names))]
-                if at is None
-                else at
-            )
+            at = [self._typical(values, j) for j in range(len(table.names))] if at is None else at
         self._at = at
 
     def predict(self, xs: NDArray[Any], ys: NDArray[Any], response: str) -> NDArray[Any]:
@@ -75,11 +68,22 @@ class Plane:
         known = np.array(self._categories[feature] or [None], dtype=object)
         return known.take(np.round(positions).astype(int), mode="clip")
 
-    def _typical(self, values: NDArray[Any], feature: int) -> Any:
-        column = values[:, feature].astype(np.float64)
+    def _typical(self, values: Any, feature: int) -> Any:
+        if (
+            sparse.issparse(values)
+            and 2 * np.ptp(values.indptr[feature : feature + 2]) < values.shape[0]
+        ):
+            return 0.0
+        column = _column(values, feature)
         column = column[~np.isnan(column)]
         if not len(column):
             return np.nan
         if feature in self._categories:
             return self._categories[feature][np.bincount(column.astype(int)).argmax()]
-        return np.median(column)
+        is_indicator = np.isin(column, (0, 1)).all()  # which has no value 0.5
+        return np.floor(np.median(column)) if is_indicator else np.median(column)
+
+
+def _column(values: Any, feature: int) -> NDArray[Any]:
+    column = values[:, [feature]]
+    return np.ravel(column.toarray() if sparse.issparse(column) else column).astype(np.float64)

@@ -78,12 +78,16 @@ def decision_regions(
     plane, classes = Plane(model, X, features, at), list(getattr(model, "classes_", ()))
     y = None if y is None else read_targets(y, len(plane.points), bool(classes))
     padding = checks.as_real(padding, "padding", at_least=0.0)
-    limits = xlim or plane.limits(0, padding), ylim or plane.limits(1, padding)
+    limits = _limits(xlim, plane.limits(0, padding)), _limits(ylim, plane.limits(1, padding))
     sides = () if resolution is None else np.broadcast_to(resolution, 2)
     shape = [checks.as_count(side, "resolution", 1) for side in sides]
     preview = plane.predict(np.linspace(*limits[0], 32), np.linspace(*limits[1], 32), response)
+    if preview.shape[2:] not in ((), (len(classes),)):
+        raise ValueError(f"response={response!r} must have one column per class to be drawn")
     areas = _relative_weights(model, X, y) if size_by_weight else np.ones(len(plane.points))
     groups = _group_rows(y, classes, len(areas), checks.as_count(max_points, "max_points"))
+    is_known = ~np.isnan(plane.points).any(axis=1)
+    groups = {label: rows[is_known[rows]] for label, rows in groups.items()}
 
     ax = axes_or_new(ax)
     ax.set(xlim=limits[0], ylim=limits[1])
@@ -108,6 +112,11 @@ def decision_regions(
             f"probability of {classes[-1]}" if response == "proba" else response, **LITERAL
         )
     return DecisionRegions(ax, image, image.boundary, points, key, bar)
+
+
+def _limits(given: Any, default: tuple[float, float]) -> tuple[float, float]:
+    low, high = default if given is None else given
+    return default[0] if low is None else low, default[1] if high is None else high
 
 
 def _paint(

@@ -31,7 +31,7 @@ class Ensemble(NamedTuple):
         return votes
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        return self.classes[self.votes(X).argmax(axis=1)]
+        return self.classes[majority(self.votes(X))]
 
 
 def boost(
@@ -66,6 +66,8 @@ def boost(
         odds = (1 - error) / error if error else 2 * n - 1
         alpha = np.log(odds * (n_classes - 1)) / 2
         alpha = learning_rate * alpha if error else alpha + sum(ensemble.alphas)
+        if alpha > 700 or (error == 0 and wrong.any()):  # boosting has diverged
+            break
         weights = weights * np.exp(np.where(wrong, alpha, -alpha))
         for record, entry in zip(
             ensemble[1:], (hypothesis, alpha, error, weights.sum()), strict=True

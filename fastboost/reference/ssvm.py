@@ -89,7 +89,7 @@ def solve_ssvm(
             direction = -H @ gradient
         slope = gradient @ direction
         if -slope <= tol * value:
-            return Solution(theta, value, n_iter, True)
+            return Solution(theta, value, n_iter, bool(slope <= 0))
         for length in 0.5 ** np.arange(200):
             step = length * direction
             new_value, new_gradient = ssvm_objective(
