@@ -43,6 +43,19 @@ def _fit_trees(source: Source, depth: int, contender: str, **options: Any) -> Ru
     return Run(call, partial(_accuracy, split) if rounds == ROUNDS else None, ROUNDS / rounds)
 
 
+def _by_threads(source: Source, depth: int, contender: str) -> Run:
+    fit, threads = _fit_trees(source, depth, "fastboost").call, fastboost.get_num_threads()
+
+    def call() -> Any:
+        fastboost.set_num_threads(1 if contender == "one thread" else threads)
+        try:
+            return fit()
+        finally:
+            fastboost.set_num_threads(threads)
+
+    return Run(call)
+
+
 def _spirals(contender: str) -> Run:
     X, y = fastboost.datasets.make_spirals()
     settings = {"n_estimators": ROUNDS, "resample": True, "max_error": 0.49}
@@ -102,6 +115,9 @@ def tree_cases() -> Iterator[Case]:
         name = f"fit {'stumps' if depth == 1 else 'depth 3'}, {n:,} × {d:,}"
         prepare = partial(_fit_trees, partial(data.spheres, n, d), depth)
         yield Case(name, prepare, exact + BOOSTERS, targets, is_slow=n * d * depth > 5e6)
+    for depth in (1, 3):
+        prepare = partial(_by_threads, partial(data.spheres, 100_000, 28), depth)
+        yield Case(f"threads, depth {depth}, 100,000 × 28", prepare, ("one thread",), is_slow=True)
     for algorithm in ("SAMME.R", "gentle", "logit"):
         for n, d, target in ((2000, 10, 1), (100_000, 50, 2)):
             prepare = partial(_fit_trees, partial(data.spheres, n, d), 1, algorithm=algorithm)

@@ -7,15 +7,9 @@ import numpy as np
 from sklearn.base import clone
 
 from .._state import State, require
-from ..learners.model import (
-    Classifier,
-    Learner,
-    Training,
-    find_feature,
-    read_targets,
-    weigh_classes,
-)
+from ..learners.model import Classifier, Learner, Training, find_feature
 from ..learners.protocol import Surface, Task, Trainer, log_share_votes
+from ..learners.targets import read_targets, weigh_classes
 from ..learners.tree import BaseTree, DecisionStump, RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array

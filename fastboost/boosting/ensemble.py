@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cached_property
@@ -29,7 +30,7 @@ from .rule import Round, Rule
 Running = Callable[[History], Array]
 
 
-class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
+class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model, ABC):
     estimator: Any
     n_estimators: int
     learning_rate: float
@@ -325,17 +326,43 @@ class Ensemble(CallbackSupportMixin, MetaEstimatorMixin, Model):
 
     # What the classifier and the regressor each define
 
-    staged_predict: Callable[[Any], Iterator[Array]]
-    _weak_estimator: Callable[[], Any]
-    _read_variant: Callable[[], str]
-    _make_rule: Callable[[Task], Rule]
-    _policy: Callable[[Rule], Policy]
-    _prior: Callable[[Training], Array]
-    _running: Callable[[Any], Running]
-    _loss: Callable[[Array, Training], float]
-    _metric: Callable[[Any, Array, Any], float]
-    _replay: Callable[[Any], Iterator[tuple[Array, float]]]
-    _read_known: Callable[[Any, int, Any], tuple[Array, Array]]
+    @abstractmethod
+    def staged_predict(self, X: Any) -> Iterator[Array]:
+        """`predict` after each round."""
+
+    @abstractmethod
+    def _weak_estimator(self) -> Any: ...
+
+    @abstractmethod
+    def _read_variant(self) -> str: ...
+
+    @abstractmethod
+    def _make_rule(self, task: Task) -> Rule: ...
+
+    @abstractmethod
+    def _policy(self, rule: Rule) -> Policy: ...
+
+    @abstractmethod
+    def _prior(self, training: Training) -> Array:
+        """The scores of a model without rounds."""
+
+    @abstractmethod
+    def _running(self, X: Any) -> Running: ...
+
+    @abstractmethod
+    def _loss(self, scores: Array, rows: Training) -> float: ...
+
+    @abstractmethod
+    def _metric(self, y: Any, predictions: Array, sample_weight: Any) -> float:
+        """What `score` measures."""
+
+    @abstractmethod
+    def _replay(self, X: Any) -> Iterator[tuple[Array, float]]:
+        """What `Rule.follow` needs of each stored round."""
+
+    @abstractmethod
+    def _read_known(self, y: Any, n_rows: int, sample_weight: Any) -> tuple[Array, Array]:
+        """Targets and starting weights, for a model that is already fitted."""
 
     def _monitors(
         self, training: Training, trainer: Trainer, earlier: History | None

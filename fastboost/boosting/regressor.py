@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from ..learners.model import Training, read_targets
+from ..learners.model import Training
 from ..learners.protocol import Task
 from ..learners.tables import take_rows
+from ..learners.targets import read_targets
 from ..learners.tree import RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array

@@ -154,7 +154,13 @@ class ForeignCommittee(Committee):
 def _ask(estimator: Any, X: Any, output: str, classes: Any) -> Array:
     """An estimator's class indices [row], shares [row, class] or values [row, 1]."""
     if output == "class":
-        return np.searchsorted(classes, np.ravel(estimator.predict(X)))
+        labels = np.ravel(estimator.predict(X))
+        indices = np.searchsorted(classes, labels)
+        if len(labels) != X.shape[0] or (classes.take(indices, mode="clip") != labels).any():
+            raise ValueError(
+                f"{type(estimator).__name__} did not predict one of y's classes per row"
+            )
+        return indices
     if output == "value":
         answers = np.asarray(estimator.predict(X), np.float64).reshape(X.shape[0], 1)
     else:

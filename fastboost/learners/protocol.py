@@ -13,6 +13,7 @@ import numpy as np
 
 from .._state import State
 from ..ops._runtime import Array
+from ..ops.reweighting import fill_class_votes
 
 # Scores [y, x, column] for some rows of a grid.
 Surface = Callable[[Array], Array]
@@ -143,9 +144,9 @@ class Committee(ABC):
 
 def class_votes(choices: Array, alpha: float, n_classes: int) -> Array:
     """[leaf, column] votes of size alpha for each leaf's class."""
-    if n_classes == 2:
-        return np.array(((-alpha,), (alpha,))).take(choices, axis=0)
-    return (choices[:, None] == np.arange(n_classes)) * alpha
+    votes = np.zeros((len(choices), n_classes if n_classes > 2 else 1))
+    fill_class_votes(choices, alpha, votes)
+    return votes
 
 
 def log_share_votes(outputs: Array, smoothing: float, alpha: float) -> Array:

@@ -106,7 +106,7 @@ class TreeCommittee(Committee):
 
 def _join(parts: list[Array], sizes: Any, category_sets: list[Array]) -> Forest:
     """`category_sets` has one row for each categorical split, in the order of the nodes."""
-    nodes = np.frombuffer(bytearray().join(parts), NODE)  # type: ignore[arg-type]
+    nodes = np.frombuffer(bytearray().join(part.tobytes() for part in parts), NODE)
     is_categorical = nodes["category_set"] >= 0
     nodes["category_set"][is_categorical] = np.arange(is_categorical.sum())
     sets = [part for part in category_sets if len(part)] or [np.zeros((0, 0), np.uint8)]

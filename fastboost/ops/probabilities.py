@@ -93,8 +93,13 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: 
     def sum_blocks(first: int, stop: int, temperature: float) -> None:
         for block in range(first, stop):
             rows = slice(block * height, (block + 1) * height)
-            shares = softmax(scores[rows], temperature)
-            parts[block] = _loss_slopes(scores[rows], shares, labels[rows], weights[rows], doubts)
+            arguments = (labels[rows], weights[rows], doubts)
+            if n_classes == 2:
+                parts[block] = _two_class_slopes(scores[rows].ravel(), temperature, *arguments)
+            else:
+                parts[block] = _loss_slopes(
+                    scores[rows], softmax(scores[rows], temperature), *arguments
+                )
 
     low, high, temperature = _LEAST_TEMPERATURE, 1.0, 1.0
     for _ in range(100):
@@ -117,13 +122,32 @@ def _loss_slopes(
     """Half the first and second derivatives of the log loss in tau."""
     slope = curvature = 0.0
     for row in range(len(scores)):
-        own = scores[row, labels[row]] if scores.shape[1] > 1 else scores[row, 0] * labels[row]
+        own = scores[row, labels[row]]
         total = mean = square = 0.0
         for label in range(shares.shape[1]):
-            lead = (scores[row, label] if scores.shape[1] > 1 else scores[row, 0] * label) - own
+            lead = scores[row, label] - own
             total += lead
             mean += shares[row, label] * lead
             square += shares[row, label] * lead * lead
         slope += weights[row] * (mean - doubts[labels[row]] * total)
         curvature += weights[row] * 2 * (square - mean * mean)
+    return slope, curvature
+
+
+@kernel("reassoc")
+def _two_class_slopes(
+    scores: Array, temperature: float, labels: Array, weights: Array, doubts: Array
+) -> tuple[float, float]:
+    """`_loss_slopes` in a form that vectorises."""
+    wide_vectors()
+    slope = curvature = 0.0
+    first_doubt, second_doubt = doubts[0], doubts[1]
+    for row in range(len(scores)):
+        rest, share = logistic_pair(2 * temperature * scores[row])
+        slope += (
+            weights[row]
+            * scores[row]
+            * (second_doubt - rest if labels[row] else share - first_doubt)
+        )
+        curvature += weights[row] * 2 * scores[row] ** 2 * share * rest
     return slope, curvature

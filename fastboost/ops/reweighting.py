@@ -75,6 +75,15 @@ def misclassified(totals: Array, choices: Array) -> float:
 
 
 @kernel()
+def fill_class_votes(choices: Array, alpha: float, votes: Array) -> None:
+    for leaf in range(len(choices)):
+        if votes.shape[1] == 1:
+            votes[leaf, 0] = alpha if choices[leaf] else -alpha
+        else:
+            votes[leaf, choices[leaf]] = alpha
+
+
+@kernel()
 def exponential_factors(votes: Array, totals: Array, factors: Array) -> float:
     """Fill `factors[leaf, class]` with exp(-2 * centred vote) / Z, and return Z.
 
@@ -111,17 +120,14 @@ def rescale(weights: Array, leaves: Array, labels: Array, factors: Array) -> Non
     """Multiply each row's weight by `factors[leaf, class]`."""
     wide_vectors()
     if factors.shape[1] == 2 and len(factors) <= 3:
-        # A stump's three nodes (its root holds no rows) or a classifier's two leaves:
-        # selects vectorise where a table lookup does not.
-        last = len(factors) - 1
-        a, b = factors[max(last - 1, 0), 0], factors[max(last - 1, 0), 1]
-        c, d = factors[last, 0], factors[last, 1]
-        last_leaf = leaves.dtype.type(last)
+        # For a stump's three nodes, selects vectorise where a table lookup does not.
+        middle, last = min(1, len(factors) - 1), len(factors) - 1
+        a, b, c, d = factors[0, 0], factors[0, 1], factors[middle, 0], factors[middle, 1]
+        e, f = factors[last, 0], factors[last, 1]
         for row in range(len(weights)):
-            second = labels[row] != 0
-            in_last = d if second else c
-            elsewhere = b if second else a
-            weights[row] *= in_last if leaves[row] == last_leaf else elsewhere
+            second, leaf = labels[row] != 0, leaves[row]
+            ab, cd, ef = b if second else a, d if second else c, f if second else e
+            weights[row] *= ab if leaf == 0 else cd if leaf == 1 else ef
     else:
         for row in range(len(weights)):
             weights[row] *= factors[leaves[row], labels[row]]

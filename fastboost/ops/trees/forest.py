@@ -16,7 +16,7 @@ import numpy as np
 from .._runtime import Array, inline, kernel, read_only, run_ranges, wide_vectors
 from .descent import Room, Trees, new_room, vote_block
 
-_BLOCK = 256
+_BLOCK = 512
 _BLOCK_CELLS = 2**17
 
 
@@ -58,7 +58,8 @@ class Forest:
         vote: Callable[..., int]
         table: tuple[Any, ...]
         if isinstance(X, np.ndarray):
-            vote, table = _vote_dense, (read_only(X), check, allow_nan)
+            cells = read_only(X.ravel() if X.flags.c_contiguous else np.empty(0, X.dtype))
+            vote, table = _vote_dense, (read_only(X), cells, check, allow_nan)
         else:
             slot_of = np.full(X.shape[1], -1, np.int32)
             slot_of[features] = np.arange(len(features))
@@ -97,15 +98,16 @@ def _vote_dense(
     queue: Array | None,
     scores: Array,
     X: Array,
+    cells: Array,
     check: bool,
     allow_nan: bool,
 ) -> int:
-    """Returns a column that holds an infinity, or -1."""
+    """Returns a column that holds an infinity, or -1. `cells` is X flattened, if that is free."""
     wide_vectors()
     height = len(room.places)
     for start in range(first, stop, height):
         n_rows = min(height, stop - start)
-        infinite = _find_bad_column(X, start, n_rows, allow_nan) if check else -1
+        infinite = _find_bad_column(X, cells, start, n_rows, allow_nan) if check else -1
         if infinite >= 0:
             return infinite
         for slot in range(len(trees.features)):
@@ -121,11 +123,10 @@ def _vote_dense(
 
 
 @inline()
-def _find_bad_column(X: Array, start: int, n_rows: int, allow_nan: bool) -> int:
-    found = X.strides[0] < X.strides[1]  # columns are contiguous, so go straight to them
-    for row in range(start, start if found else start + n_rows):
-        for column in range(X.shape[1]):
-            found |= _is_bad(X[np.uint64(row), column], allow_nan)
+def _find_bad_column(X: Array, cells: Array, start: int, n_rows: int, allow_nan: bool) -> int:
+    block, found = cells[start * X.shape[1] : (start + n_rows) * X.shape[1]], len(cells) == 0
+    for i in range(len(block)):
+        found |= _is_bad(block[i], allow_nan)
     for column in range(X.shape[1] if found else 0):
         found = False
         for row in range(n_rows):

@@ -16,8 +16,8 @@ from .growth import (
     NODE,
     WORK,
     Growth,
-    copy_tree,
     count_rows,
+    fill_leaf_values,
     open_level,
     plant_root,
     sum_classes,
@@ -89,8 +89,9 @@ class TreeGrower:
             min_leaf=min(min_leaf, n_rows + 1),
             min_fraction=min_fraction,
         )
+        self._n_histograms = self._count_histograms()
         self._histograms = histograms.Histograms(
-            sums=np.zeros((self._count_histograms(), table.n_bins, channels)),
+            sums=np.zeros((self._n_histograms, table.n_bins, channels)),
             picked=np.empty(n_rows + 8, np.uint32),
             flags=np.zeros(histograms.FLAG_BLOCK, np.uint8),
             amounts=np.zeros((n_nodes, n_classes)),
@@ -98,7 +99,9 @@ class TreeGrower:
             rounding=np.zeros(channels),
         )
         means = np.zeros(n_nodes)
-        self._leaf_values = means.reshape(-1, 1) if self._regression else growth.totals
+        sums = means.reshape(-1, 1) if self._regression else growth.totals
+        self._values = np.empty((n_nodes, 1 if self._regression else n_classes))
+        self._fill_values = bind(fill_leaf_values, growth, sums, self._values)
         self._sum_level = (
             bind(sum_targets, growth, targets, means)
             if self._regression
@@ -156,7 +159,7 @@ class TreeGrower:
 
     def _search(self, depth: int, n_nodes: int, again: bool = False) -> None:
         table = self._table
-        if n_nodes > len(self._histograms.sums):
+        if n_nodes > self._n_histograms:
             tasks, cost = self._row_tasks, 4.0 * table.n_entries
         else:
             cost = self._scan_cost * (n_nodes + 1) / 2
@@ -175,9 +178,9 @@ class TreeGrower:
             self._search_categories()
 
     def _copy_tree(self, n_nodes: int) -> Tree:
-        nodes = np.empty(n_nodes, NODE)
-        values = np.empty((n_nodes, 1 if self._regression else self._growth.n_classes))
-        copy_tree(self._growth.nodes, self._leaf_values, nodes, values)
+        self._fill_values()
+        nodes = np.frombuffer(self._growth.nodes[:n_nodes].tobytes(), NODE)  # quicker than copy
+        values = self._values[:n_nodes].copy()
         if not self._category_scan:
             return Tree(nodes, values, _NO_SETS)
         return Tree(nodes, values, self._category_scan.sets[:n_nodes][nodes["category_set"] >= 0])

@@ -216,12 +216,11 @@ def plant_root(growth: Growth) -> None:
 
 
 @kernel()
-def copy_tree(grown: Array, sums: Array, nodes: Array, values: Array) -> None:
-    """Copy out the nodes, and each leaf's class weights or mean. Inner nodes get zeros."""
-    for node in range(len(nodes)):
-        nodes[node] = grown[node]
+def fill_leaf_values(growth: Growth, sums: Array, values: Array) -> None:
+    """Copy out each leaf's class weights or mean. Inner nodes get zeros."""
+    for node in range(growth.level[0].stop):
         for column in range(values.shape[1]):
-            values[node, column] = 0.0 if nodes[node].child else sums[node, column]
+            values[node, column] = 0.0 if growth.nodes[node].child else sums[node, column]
 
 
 def majorities(totals: Array) -> Array:

@@ -1,0 +1,75 @@
+"""Labels, regression targets and class weights, as people pass them."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from ..ops._checks import as_weights
+from ..ops._runtime import Array
+from ..ops.reweighting import index_type
+
+
+def read_targets(y: Any, n_rows: int, are_classes: bool) -> Array:
+    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
+        y = _convert_targets(y, are_classes)
+    if len(y) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}")
+    if are_classes:
+        return y
+    values = np.array(y, dtype=np.float64)
+    if np.abs(values).max() > 1e150:
+        raise ValueError("y is too large: its squares would overflow")
+    return values
+
+
+def _convert_targets(y: Any, are_classes: bool) -> Array:
+    if hasattr(y, "isna") and np.any(y.isna()):
+        raise ValueError("y contains a missing value (NaN)")
+    y = y if sparse.issparse(y) else np.asarray(y)  # nullable integers stay integers
+    y = y.astype(object) if y.dtype.kind == "T" else y
+    y = check_array(y, ensure_2d=False, dtype=None if are_classes else np.float64, input_name="y")
+    y = column_or_1d(y, warn=True)
+    if are_classes and y.dtype == object:
+        distinct = set(y)
+        if None in distinct:
+            raise ValueError("y contains a missing value (None)")
+        if all(isinstance(label, str) for label in distinct):
+            return y
+        if not all(isinstance(label, Real | np.bool_) for label in distinct):
+            kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
+            raise ValueError(f"Unknown label type: y holds {kinds}; convert it to text or integers")
+        y = np.array(y.tolist())
+    if are_classes:
+        check_classification_targets(y)
+    return y
+
+
+def encode_classes(y: Array) -> tuple[Array, Array]:
+    # Sorting every Python object would take longer than the fit.
+    classes = np.array(sorted(set(y)), dtype=object) if y.dtype == object else np.unique(y)
+    labels = y != classes[0] if len(classes) == 2 else np.searchsorted(classes, y)
+    return classes, labels.astype(index_type(len(classes)))
+
+
+def weigh_classes(y: Array, weights: Array, class_weight: Any) -> Array:
+    if class_weight is None:
+        return weights
+    rows = np.flatnonzero(weights)
+    classes, labels = encode_classes(y[rows])
+    if isinstance(class_weight, dict):  # scikit-learn would read the label "1" as the number 1
+        index_of = {label: index for index, label in enumerate(classes.tolist())}
+        unknown = [label for label in class_weight if label not in index_of and label not in set(y)]
+        if unknown and not index_of.keys() <= class_weight.keys():
+            raise ValueError(f"class_weight names {unknown[0]!r}, which is not a class of y")
+        class_weight = {index: class_weight.get(label, 1.0) for label, index in index_of.items()}
+    by_class = compute_class_weight(
+        class_weight, classes=np.arange(len(classes)), y=labels, sample_weight=weights[rows]
+    )
+    weighted = np.zeros(len(y))
+    weighted[rows] = weights[rows] * by_class[labels]
+    return as_weights(weighted, "class_weight")
