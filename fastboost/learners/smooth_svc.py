@@ -204,20 +204,21 @@ class _LinearTrainer(_SVMTrainer):
             self._rotation, triangle = np.linalg.qr(X.T.astype(np.float64))
             X = triangle.T
         self._rows, self._means, self._scales = standardize(X, task.weights, np.arange(len(X)))
+        self._lower = np.tri(X.shape[1], dtype=bool)
 
     def train(self, weights: Array, round_index: int) -> Planes:
         total, n_features = self.task.total_weight, len(self._scales)
         with serial_blas(self._rows.size * n_features / 50):
             products = tall_gram(self._rows, weights, np.ones(n_features))
             shifts = products[-1, :-1]
-            variances, axes = np.linalg.eigh(products[:-1, :-1] - shifts[:, None] * shifts)
+            variances, axes, _ = lapack.dsyevd(products[:-1, :-1] - shifts[:, None] * shifts)
             root = np.empty((n_features + 1, n_features))
             root[0] = self._means / self._scales + shifts
             root[1:] = (axes * np.sqrt(np.maximum(variances, 0.0))).T
             # Pivoting grades the basis by size, which a Newton step is indifferent to.
             triangle, pivots = lapack.dgeqp3(root * (self._scales**2 * total**0.5))[:2]
             basis = np.empty((n_features, n_features))
-            basis[pivots - 1] = np.triu(triangle[:-1]).T
+            basis[pivots - 1] = triangle[:-1].T * self._lower
             planes = self._solve(
                 tall_product(self._rows, basis), np.ones(n_features), weights * total
             )

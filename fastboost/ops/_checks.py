@@ -85,9 +85,17 @@ def as_weights(value: Any, name: str, length: int | None = None) -> Array:
 def as_signs(value: Any, name: str, length: int) -> Array:
     signs = as_floats(value, name, 1)
     check_length(signs, name, length)
-    if np.count_nonzero(np.abs(signs) != 1):
+    if not _are_signs(signs):
         raise ValueError(f"{name} must contain only -1 and +1")
     return signs
+
+
+@kernel()
+def _are_signs(values: Array) -> bool:
+    valid = True
+    for i in range(len(values)):
+        valid &= abs(values[i]) == 1
+    return valid
 
 
 def as_real(

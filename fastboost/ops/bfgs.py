@@ -21,7 +21,7 @@ def bfgs_update(H: Array, step: ArrayLike, gradient_change: ArrayLike) -> None:
     s = checks.as_floats(step, "step", 1).copy()
     g = checks.as_floats(gradient_change, "gradient_change", 1).copy()
     checks.check_length(g, "gradient_change", len(s))
-    if isinstance(H, np.ndarray) and H.flags.f_contiguous:
+    if isinstance(H, np.ndarray) and H.flags.fnc:
         H = H.T
     checks.check_output(H, "H", (len(s), len(s)))
     if not update_inverse_hessian(np.asarray(H), s, g):

@@ -1,4 +1,6 @@
 import threading
+import time
+import weakref
 
 import numpy as np
 import pytest
@@ -52,6 +54,38 @@ def test_nested_tasks_do_not_wait_for_each_other():
     seen = []
     run_tasks(lambda i: run_tasks(lambda j: seen.append((i, j)), 5, cost=1e9), 5, cost=1e9)
     assert len(set(seen)) == 25
+
+
+def test_ctrl_c_does_not_wait_for_a_long_task():
+    caller, barrier, release = threading.current_thread(), threading.Barrier(2), threading.Event()
+    finished = []
+
+    def task(_):
+        barrier.wait(30)
+        if threading.current_thread() is caller:
+            raise KeyboardInterrupt
+        finished.append(release.wait(30))
+
+    with pytest.raises(KeyboardInterrupt):
+        run_tasks(task, 2, cost=1e9)
+    assert not finished
+    release.set()
+
+
+def test_offers_to_busy_helpers_hold_no_memory():
+    fastboost.set_num_threads(2)
+    alive = []
+
+    def outer(_):
+        array = np.zeros(2)
+        watch = weakref.ref(array)
+        run_tasks(array.__getitem__, 2, cost=1e9)
+        del array
+        time.sleep(0.05)  # a free helper may still be letting go
+        alive.append(watch() is not None)
+
+    run_tasks(outer, 8, cost=1e9)
+    assert sum(alive) <= 2
 
 
 def test_a_failure_in_any_task_reaches_the_caller():

@@ -7,6 +7,7 @@ helper has started, so a nested call or a busy pool never waits.
 
 import os
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -17,6 +18,8 @@ from typing import Any
 
 import numba
 from threadpoolctl import ThreadpoolController
+
+_Job = Callable[[], Callable[[], None] | None]  # a weak reference to the work
 
 # Costs are rough estimates of the time on one thread, in nanoseconds.
 _WORTH_SHARING = 100_000
@@ -64,10 +67,12 @@ def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
             failures.append(failure)
             deque(indices, maxlen=0)
 
-    claims = _pool.offer(drain, n_helpers)
+    claims = _pool.offer(weakref.ref(drain), n_helpers)  # a stale offer must not hold the arrays
     drain()
+    # A claim waits for a helper at work, and bars one that has not started. Ctrl-C does not wait.
+    is_interrupted = any(isinstance(failure, KeyboardInterrupt) for failure in failures)
     for claim in claims:
-        claim.acquire()  # waits for a helper at work, and bars one that has not started
+        claim.acquire(blocking=not is_interrupted)
     if failures:
         raise failures.pop()
 
@@ -112,12 +117,12 @@ def _blas() -> ThreadpoolController:
 
 class _Pool:
     def __init__(self) -> None:
-        self.jobs: SimpleQueue[tuple[threading.Lock, Callable[[], None]]] = SimpleQueue()
+        self.jobs: SimpleQueue[tuple[threading.Lock, _Job]] = SimpleQueue()
         self.lock = threading.Lock()
         self.n_helpers = 0
         self.blas_lock = threading.Lock()
 
-    def offer(self, job: Callable[[], None], n_helpers: int) -> list[threading.Lock]:
+    def offer(self, job: _Job, n_helpers: int) -> list[threading.Lock]:
         """Offer a job to helpers. Each takes its own claim and holds it while it works."""
         with self.lock:
             while self.n_helpers < n_helpers:
@@ -131,10 +136,10 @@ class _Pool:
     def _serve(self) -> None:
         while True:
             claim, job = self.jobs.get()
-            if claim.acquire(blocking=False):
-                job()
+            if (work := job()) and claim.acquire(blocking=False):
+                work()
                 claim.release()
-            del job  # it holds the caller's arrays
+            del work  # it holds the caller's arrays
 
 
 def _replace_pool() -> None:

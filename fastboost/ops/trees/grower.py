@@ -109,6 +109,7 @@ class TreeGrower:
         )
         self._plant_root, self._open_level = bind(plant_root, growth), bind(open_level, growth)
         self._plan_carried_root = bind(histograms.plan_carried_root, growth, self._histograms)
+        self._plan_fresh_root = bind(histograms.plan_fresh_root, growth, self._histograms)
         self._pick_rows = bind(histograms.pick_rows, growth, self._histograms)
         self._plan_tasks()
         self._settle_splits = bind(
@@ -149,7 +150,7 @@ class TreeGrower:
             self._plant_root()
             self.node_of_row.fill(0)
             self._sum_newest_nodes()
-            histograms.plan_fresh_root(self._growth, self._histograms)
+            self._plan_fresh_root()
         self._has_root = True
 
     def _sum_newest_nodes(self) -> None:
