@@ -222,5 +222,7 @@ def _draw_legend(
     n_drawn = sum(map(len, groups.values()))
     title = f"{n_drawn:,} of {n_rows:,} points" if n_drawn < n_rows else None
     beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": -(-len(labels) // 16)}
-    place = beside if len(labels) > 6 else {"loc": "best" if n_drawn <= 2000 else "upper right"}
+    above_note = (0, 0.06, 1, 0.94)
+    inside = {"loc": "best" if n_drawn <= 2000 else "upper right", "bbox_to_anchor": above_note}
+    place = beside if len(labels) > 6 else inside
     return add_legend(ax, handles, labels, title=title, title_fontsize="x-small", **place)
