@@ -48,6 +48,7 @@ _PAGE = """# Benchmarks
 - Versions: {versions}.
 - A figure is the rival's time over fastboost's: same input, same run, same threads, through the
   public call. Times are medians after a warm-up; a rival's call of over two seconds is timed once.
+- On a shared machine a ratio can move by a third from one run to the next.
 - Ensembles of trees have 200 rounds, and the regressor 50. Rivals keep their defaults apart from
   depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only the
   fastest is shown. They bin the data and fit another loss, so their accuracy differs.
@@ -82,6 +83,8 @@ _PAGE = """# Benchmarks
 | `asv machine --yes`, then `asv run HEAD^!` | time, peak memory and accuracy of one commit |
 | `asv continuous HEAD~1 HEAD` | what a commit changed |
 | `asv publish`, then `asv preview` | the history as a web site |
+
+On Linux, `--launch-method forkserver` makes `asv run` and `asv continuous` several times quicker.
 """
 
 
