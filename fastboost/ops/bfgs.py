@@ -10,7 +10,6 @@ from ._products import dot, multiply
 from ._runtime import Array, kernel, run_ranges, wide_vectors
 
 _LEAST_COSINE = 1e-10  # below it, the curvature along the step is not safely positive
-_SMALL = 400_000  # below this many entries, three calls from Python cost more than threads save
 
 
 def bfgs_update(H: Array, step: ArrayLike, gradient_change: ArrayLike) -> None:
@@ -19,8 +18,8 @@ def bfgs_update(H: Array, step: ArrayLike, gradient_change: ArrayLike) -> None:
     Here s is the step, g the gradient's change and r = 1 / g's. `H` is left as it is unless g's
     is safely positive.
     """
-    s = checks.as_floats(step, "step", 1).copy()  # it may be a view of H
-    g = checks.as_floats(gradient_change, "gradient_change", 1)
+    s = checks.as_floats(step, "step", 1).copy()
+    g = checks.as_floats(gradient_change, "gradient_change", 1).copy()
     checks.check_length(g, "gradient_change", len(s))
     if isinstance(H, np.ndarray) and H.flags.fnc:
         H = H.T
@@ -32,8 +31,6 @@ def bfgs_update(H: Array, step: ArrayLike, gradient_change: ArrayLike) -> None:
 
 def update_inverse_hessian(H: Array, step: Array, change: Array) -> bool:
     """`bfgs_update` without its checks. Returns whether `H` changed."""
-    if H.size < _SMALL:
-        return _update_at_once(H, step, change, np.empty(len(H)))
     partner = symmetric_product(H, change)
     if not _make_partner(step, change, partner):
         return False
@@ -46,14 +43,6 @@ def symmetric_product(H: Array, vector: Array) -> Array:
     product = np.empty(len(H))
     run_ranges(_multiply_rows, -(-len(H) // 4), H, vector, product, cost=H.size / 4)
     return product
-
-
-@kernel()
-def _update_at_once(H: Array, step: Array, change: Array, partner: Array) -> bool:
-    _multiply_rows(0, len(H), H, change, partner)
-    is_safe = _make_partner(step, change, partner)
-    _add_rank_two(0, len(H) * is_safe, H, step, partner)
-    return is_safe
 
 
 @kernel()
