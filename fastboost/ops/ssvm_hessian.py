@@ -8,8 +8,8 @@ of its true value, and that is enough for Newton's method to gain two digits a s
 import numpy as np
 from scipy.linalg import lapack
 
-from ._runtime import Array, kernel
-from .ssvm_loss import Problem, fill_curvatures
+from ._runtime import Array, kernel, wide_vectors
+from .ssvm_loss import Point, Problem, fill_curvatures
 from .tall import tall_gram, weighted_blocks
 
 _DRIFT = 0.02
@@ -49,10 +49,13 @@ class Hessian:
             return self._factor_by_qr(self._counted)
         return factor.T
 
+    def step(self, point: Point) -> Array:
+        """Newton's step from a point."""
+        return -solve_factored(self.factor(point.slacks), point.gradient)
+
     def _diagonal(self) -> Array:
-        # An unknown without penalty has no effect either, and the bias needs a last resort.
-        problem = self._problem
-        return np.append(problem.penalty + (problem.scale == 0), 1e-30 * problem.costs.max())
+        # The bias has no penalty, and needs a last resort.
+        return np.append(self._problem.stiffness, 1e-30 * self._problem.costs.max())
 
     def _outer_products(self, curvatures: Array) -> Array:
         return tall_gram(self._problem.design, curvatures, self._problem.scale)
@@ -65,12 +68,17 @@ class Hessian:
         return factor
 
 
+def solve_factored(factor: Array, vector: Array) -> Array:
+    return lapack.dpotrs(factor.T, vector, lower=True)[0]
+
+
 @kernel()
 def _choose_changes(counted: Array, curvatures: Array) -> bool:
     """Bring `counted` close to `curvatures`, which are replaced by the changes made.
 
     Returns whether summing afresh takes fewer rows than those changes.
     """
+    wide_vectors()
     negligible = 0.0
     for curvature in curvatures:
         negligible += curvature * (_NEGLIGIBLE / len(curvatures))

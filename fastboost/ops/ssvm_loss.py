@@ -30,6 +30,11 @@ class Problem(NamedTuple):
     costs: Array  # C times the row weights
     beta: float
 
+    @property
+    def stiffness(self) -> Array:
+        """The penalty, made positive: an unknown without one has no effect either."""
+        return self.penalty + (self.scale == 0)
+
 
 class Point(NamedTuple):
     """The objective at `theta`."""
@@ -136,6 +141,7 @@ def _sum_parts(
 
 @kernel()
 def _join_parts(scale: Array, penalty: Array, theta: Array, parts: Array, gradient: Array) -> float:
+    wide_vectors()
     n_columns, total = len(scale), parts[0]
     for part in range(1, len(parts)):
         for column in range(n_columns + 2):

@@ -1,6 +1,7 @@
 """Newton's method and BFGS for the smooth SVM, both with Armijo's line search.
 
 Both start at zero and stop when the fall in J that a Newton step predicts is below `tol` * J.
+With many unknowns, Newton's method first solves a sketch of the problem.
 """
 
 import copy
@@ -17,10 +18,12 @@ from ._runtime import Array, run_tasks, serial_blas
 from .bfgs import symmetric_product, update_inverse_hessian
 from .ssvm_hessian import Hessian
 from .ssvm_loss import Point, Problem, armijo_step, evaluate, kernel_problem
+from .ssvm_sketch import LEAST_UNKNOWNS, Sketch, SketchedSteps, make_sketch
 
 SOLVERS = ("newton", "bfgs")
 
 _ROUNDING = 1e-7  # a predicted fall below this share of J may be lost in the rounding of f
+_ROUGH = 1e-2  # the tolerance for a starting point
 _BFGS_PATIENCE = 200
 
 
@@ -64,36 +67,52 @@ def check_solver_fits(n_new_rows: int, n_unknowns: int, remedy: str) -> None:
 
 
 def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int) -> list[Solution]:
-    """Solve problems that differ only in their signs, and so share their first Hessian."""
+    """Solve problems that differ only in their signs, and so share a sketch and a first Hessian."""
     n_rows, n_columns = problems[0].design.shape
-    first, solutions = Hessian(problems[0]), {}
+    is_newton = solver == "newton"
+    solutions: dict[int, Solution] = {}
 
     def solve(index: int) -> None:
-        problem = problems[index]
-        with np.errstate(over="ignore", invalid="ignore"):
-            start = evaluate(problem, np.zeros(n_columns + 1), np.ones(n_rows))
+        problem, hessian = problems[index], copy.copy(first) if len(problems) > 1 else first
+        with np.errstate(all="ignore"):
+            start = _origin(problem)
             if not math.isfinite(start.value + start.gradient @ start.gradient):
                 raise ValueError("the objective overflows: the kernel's values or C are too large")
             # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
             stop = _Stop(tol, 1e-20 * start.value, max_iter)
-            hessian = copy.copy(first) if len(problems) > 1 else first
-            solutions[index] = (_newton if solver == "newton" else _bfgs)(
-                problem, hessian, start, stop
-            )
+            if sketch:
+                solutions[index] = _sketched_newton(problem, sketch, hessian, stop)
+            else:
+                solutions[index] = (_newton if is_newton else _bfgs)(problem, hessian, start, stop)
 
-    with serial_blas(n_rows * n_columns**2 / 50):
-        if len(problems) > 1 and solver == "newton":
-            with np.errstate(over="ignore", invalid="ignore"):
-                first.update(np.ones(n_rows))
+    with serial_blas(n_rows * n_columns**2 / 50), np.errstate(all="ignore"):
+        is_large = is_newton and n_columns >= LEAST_UNKNOWNS
+        sketch = make_sketch(problems[0], len(problems)) if is_large else None
+        first = Hessian(sketch.shrink(problems[0]) if sketch else problems[0])
+        if len(problems) > 1 and is_newton:
+            first.update(np.ones(n_rows))
         # Problems run side by side only while that keeps their matrices small.
         run_tasks(solve, len(problems), cost=20 * n_rows * n_columns * (n_columns < 2000))
     return [solutions[index] for index in range(len(problems))]
 
 
-def _newton(problem: Problem, hessian: Hessian, point: Point, stop: _Stop) -> Solution:
+def _origin(problem: Problem) -> Point:
+    return evaluate(problem, np.zeros(len(problem.scale) + 1), np.ones(len(problem.signs)))
+
+
+def _sketched_newton(problem: Problem, sketch: Sketch, hessian: Hessian, stop: _Stop) -> Solution:
+    small = sketch.shrink(problem)
+    rough = _newton(small, hessian, _origin(small), stop._replace(tol=_ROUGH))
+    start = evaluate(problem, rough.theta @ sketch.basis)
+    return _newton(problem, SketchedSteps(problem, sketch, hessian, stop.tol), start, stop)
+
+
+def _newton(
+    problem: Problem, steps: Hessian | SketchedSteps, point: Point, stop: _Stop
+) -> Solution:
     tol, least, max_iter = stop
     for iteration in range(1, max_iter + 1):
-        direction = -lapack.dpotrs(hessian.factor(point.slacks).T, point.gradient, lower=True)[0]
+        direction = steps.step(point)
         slope = float(direction @ point.gradient)
         fall = -slope / (point.value + least)
         following = armijo_step(problem, point, direction, slope, stretch=True)

@@ -92,6 +92,31 @@ def test_solvers_match_the_reference(rng, solver, n):
     assert ours.n_iter <= theirs.n_iter + 8
 
 
+@pytest.mark.parametrize(
+    ("kernel", "gamma", "C"),
+    [
+        ("rbf", 0.1, 1.0),  # conjugate gradients all the way
+        ("rbf", 0.0, 1.0),  # of rank 1
+        ("rbf", 50.0, 1.0),  # without leading directions
+        ("rbf", 0.3, 1e4),  # left to a factorisation
+        ("poly", 30.0, 10.0),  # too stiff to sketch
+        ("linear", 1.0, 1.0),
+    ],
+)
+@pytest.mark.parametrize("spread", [0, 4])
+def test_newton_with_many_unknowns_matches_the_reference(rng, kernel, gamma, C, spread):
+    X = rng.standard_normal((301, 5))
+    K, y = ops.gram(X, kernel=kernel, gamma=gamma), np.sign(X[:, 0] * X[:, 1] + X[:, 2] / 4 + 0.1)
+    weights = np.exp(spread * rng.standard_normal(len(y))) * (rng.random(len(y)) > 0.1)
+    settings = {"C": C, "sample_weight": weights / weights.mean()}
+    ours, theirs = (module.solve_ssvm(K, y, **settings) for module in (ops, reference))
+    value = reference.ssvm_objective(ours.theta, K, y, **settings)[0]
+    assert ours.converged
+    assert value == pytest.approx(ours.value, rel=1e-7)
+    assert value <= theirs.value * (1 + 1e-9)
+    assert ours.n_iter <= theirs.n_iter + 8 or not theirs.converged
+
+
 @each_solver
 def test_a_solver_says_when_it_stops_short(rng, solver):
     K, y, _ = _problem(rng, 50)
