@@ -92,6 +92,7 @@ def as_signs(value: Any, name: str, length: int) -> Array:
 
 @kernel()
 def _are_signs(values: Array) -> bool:
+    wide_vectors()
     valid = True
     for i in range(len(values)):
         valid &= abs(values[i]) == 1

@@ -54,6 +54,7 @@ def _multiply_rows(first: int, stop: int, H: Array, vector: Array, out: Array) -
 @kernel()
 def _make_partner(step: Array, change: Array, product: Array) -> bool:
     """Turn H g into the vector u for which the update is H + s u' + u s'."""
+    wide_vectors()
     curvature = dot(step, change)
     if not curvature > _LEAST_COSINE * math.sqrt(dot(step, step)) * math.sqrt(dot(change, change)):
         return False

@@ -139,6 +139,7 @@ class Centers:
 @kernel()
 def _find_origin(points: Array, origin: Array) -> None:
     """The mean of a sample, which is near enough."""
+    wide_vectors()
     rows = range(0, len(points), 1 + len(points) // 32)
     for row in rows:
         for column in range(len(origin)):
@@ -147,6 +148,7 @@ def _find_origin(points: Array, origin: Array) -> None:
 
 @kernel("reassoc")
 def _center(points: _Points, origin: Array, scale: float) -> None:
+    wide_vectors()
     for row in range(len(points.original)):
         norm = 0.0
         for column in range(len(origin)):
@@ -171,7 +173,8 @@ def _gaussian_by_differences(X: Array, centers: Array, gamma: float, out: Array)
             u, us = X[row, last], centers[last, start:]
             v, vs = X[row, max(last - 1, 0)], centers[max(last - 1, 0), start:]
             for i in range(len(line)):
-                distance = (line[i] if last > 1 else 0.0) + ((v - vs[i]) ** 2 if last else 0.0)
+                earlier, square = line[i], (v - vs[i]) ** 2
+                distance = (earlier if last > 1 else 0.0) + (square if last else 0.0)
                 line[i] = exp(-gamma * (distance + (u - us[i]) ** 2))
 
 

@@ -25,6 +25,7 @@ def fill_response(
     shares: Array, label: int, labels: Array, start: Array, targets: Array, weights: Array
 ) -> None:
     """For one class, given probabilities [row, class]."""
+    wide_vectors()
     for row in range(len(shares)):
         share = shares[row, label]
         targets[row], weights[row] = _response(share, 1 - share, labels[row] == label, start[row])

@@ -1,8 +1,8 @@
 """The one compile policy.
 
-A kernel takes arrays, scalars and named tuples of them, releases the GIL and allocates nothing,
-so it runs without reference counting. It compiles on first use and is cached on disk. An
-`inline` function is a piece of the kernels that call it and cannot be called from Python.
+A kernel takes arrays, scalars and bundles or named tuples of them, releases the GIL and allocates
+nothing, so it runs without reference counting. It compiles on first use and is cached on disk. An
+`inline` function is a piece of the kernels that call it.
 """
 
 import hashlib
@@ -16,6 +16,9 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numpy.typing import NDArray
 
+from .bundle import type_of
+from .compiler import KernelCompiler, register_piece
+
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -25,7 +28,7 @@ def kernel(*fastmath: str) -> Callable[[Function], Function]:
     """Compile a function that Python calls, with only the named LLVM fast-math flags."""
 
     def decorate(function: Function) -> Function:
-        dispatcher = _jit(function, fastmath)
+        dispatcher: Any = numba.jit(function, pipeline_class=KernelCompiler, **_options(fastmath))
         with suppress(RuntimeError):  # no writable folder: compile in memory
             dispatcher._cache = _KernelCache(function)
         return dispatcher
@@ -35,13 +38,18 @@ def kernel(*fastmath: str) -> Callable[[Function], Function]:
 
 def inline(*fastmath: str) -> Callable[[Function], Function]:
     """Compile a function into the kernels that call it, keeping its own fast-math flags."""
-    return lambda function: _jit(function, fastmath, forceinline=True, no_cpython_wrapper=True)
+
+    def decorate(function: Function) -> Function:
+        register_piece(function, _options(fastmath))
+        return function
+
+    return decorate
 
 
 def bind(function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
     """Fix a kernel's arguments, so that repeated calls skip Numba's type dispatch."""
     dispatcher: Any = function
-    signature = tuple(map(_type_of, arguments))
+    signature = tuple(map(type_of, arguments))
     compiled = dispatcher.overloads.get(signature)
     return partial(compiled.entry_point if compiled else dispatcher.compile(signature), *arguments)
 
@@ -53,27 +61,15 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def _jit(function: Function, fastmath: tuple[str, ...], **options: bool) -> Any:
-    return numba.njit(
-        function,
-        nogil=True,
-        error_model="numpy",  # a check for division by zero would stop vectorisation
-        fastmath=set(fastmath),
-        no_cfunc_wrapper=True,
-        _nrt=False,
-        **options,
-    )
-
-
-_known_types: dict[bytes, Any] = {}
-
-
-def _type_of(value: Any) -> Any:
-    """`numba.typeof`, remembered: it takes longer than a whole small boosting round."""
-    fingerprint = numba._dispatcher.compute_fingerprint(value)
-    if fingerprint not in _known_types:
-        _known_types[fingerprint] = numba.typeof(value)
-    return _known_types[fingerprint]
+def _options(fastmath: tuple[str, ...]) -> dict[str, Any]:
+    return {
+        "nopython": True,
+        "nogil": True,
+        "error_model": "numpy",  # a check for division by zero would stop vectorisation
+        "fastmath": set(fastmath),
+        "no_cfunc_wrapper": True,
+        "_nrt": False,
+    }
 
 
 @cache

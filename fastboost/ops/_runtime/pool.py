@@ -17,12 +17,16 @@ from queue import SimpleQueue
 from typing import Any
 
 import numba
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from .spin import FINISHED, OFFERED, await_signal
 
 _Job = Callable[[], Callable[[], None] | None]  # a weak reference to the work
 
 # Costs are rough estimates of the time on one thread, in nanoseconds.
-_WORTH_SHARING = 100_000
+_WORTH_SHARING = 40_000
+_BLAS_THREADS_FROM = 25_000
 _LONGEST_TASK = 20_000_000  # Ctrl-C is answered between tasks
 
 _num_threads: int = numba.config.NUMBA_NUM_THREADS  # joblib lowers this in its workers
@@ -72,6 +76,7 @@ def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
     # A claim waits for a helper at work, and bars one that has not started. Ctrl-C does not wait.
     is_interrupted = any(isinstance(failure, KeyboardInterrupt) for failure in failures)
     for claim in claims:
+        _pool.linger_for(claim)
         claim.acquire(blocking=not is_interrupted)
     if failures:
         raise failures.pop()
@@ -93,7 +98,7 @@ def serial_blas(cost: float) -> AbstractContextManager[None]:
 
     BLAS does not thread a job that is too small to share, so that needs no hold.
     """
-    return nullcontext() if cost < _WORTH_SHARING / 4 else _hold_blas()
+    return nullcontext() if cost < _BLAS_THREADS_FROM else _hold_blas()
 
 
 @contextmanager
@@ -121,17 +126,27 @@ class _Pool:
         self.lock = threading.Lock()
         self.n_helpers = 0
         self.blas_lock = threading.Lock()
+        self.signals = np.zeros(2, np.int64)
 
     def offer(self, job: _Job, n_helpers: int) -> list[threading.Lock]:
         """Offer a job to helpers. Each takes its own claim and holds it while it works."""
         with self.lock:
             while self.n_helpers < n_helpers:
+                await_signal(self.signals, FINISHED, -1)  # compiled here, where Ctrl-C reaches it
                 threading.Thread(target=self._serve, name="fastboost", daemon=True).start()
                 self.n_helpers += 1
         claims = [threading.Lock() for _ in range(n_helpers)]
         for claim in claims:
             self.jobs.put((claim, job))
+        self.signals[OFFERED] += 1
         return claims
+
+    def linger_for(self, claim: threading.Lock) -> None:
+        """Stay awake for a moment, in case the helper that holds a claim is nearly done."""
+        is_worthwhile = True
+        while is_worthwhile:
+            finished = self.signals.item(FINISHED)
+            is_worthwhile = claim.locked() and await_signal(self.signals, FINISHED, finished)
 
     def _serve(self) -> None:
         while True:
@@ -140,6 +155,8 @@ class _Pool:
                 work()
                 claim.release()
             del work  # it holds the caller's arrays
+            offered = self.signals.item(OFFERED)
+            await_signal(self.signals, OFFERED, offered if self.jobs.empty() else -1)
 
 
 def _replace_pool() -> None:

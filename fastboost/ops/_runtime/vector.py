@@ -13,14 +13,25 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .jit import inline
+from .compiler import WIDE_VECTORS
+from .jit import Array, inline
 
 _LN2_HIGH = 0.693147180369123816490  # ends in 21 zero bits, so small multiples are exact
 _LN2_LOW = 1.90821492927058770002e-10
+_LOG2_E = 1 / math.log(2.0)
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(14))
 _ATANH_SERIES = tuple(2 / (2 * power + 3) for power in range(10))
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+
+def aligned_zeros(shape: tuple[int, int], dtype: Any = np.float64) -> Array:
+    """Zeros that start a cache line. A vector that straddles two takes twice as long to load."""
+    size = shape[0] * shape[1]
+    if size < 1024:
+        return np.zeros(shape, dtype)
+    memory = np.zeros(size + 64, dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size].reshape(shape)
 
 
 @inline("contract")
@@ -29,7 +40,7 @@ def exp(x: float) -> float:
     vanishes = x < -745.2
     x = 0.0 if vanishes else x  # an underflow would cost a hundred cycles on some processors
     x = 710.0 if x > 710.0 else x
-    shifted = x * (1 / math.log(2.0)) + _ROUNDER
+    shifted = x * _LOG2_E + _ROUNDER
     k = shifted - _ROUNDER
     r = x - k * _LN2_HIGH - k * _LN2_LOW
     c, r2 = _EXP_SERIES, r * r
@@ -37,7 +48,7 @@ def exp(x: float) -> float:
     odd = ((((c[13] * r2 + c[11]) * r2 + c[9]) * r2 + c[7]) * r2 + c[5]) * r2 + c[3]
     series = 1.0 + ((odd * r + even) * r2 + r)
     # Two factors, because 2**k alone is out of range at both ends.
-    power = _bits(shifted) - _bits(_ROUNDER)
+    power = bits_of(shifted) - bits_of(_ROUNDER)
     half = power >> 1
     result = series * _from_bits((half + 1023) << 52) * _from_bits((power - half + 1023) << 52)
     return 0.0 if vanishes else result
@@ -47,9 +58,9 @@ def exp(x: float) -> float:
 def log1p(x: float) -> float:
     """ln(1 + x), as k ln(2) + 2 atanh(f / (2 + f)) with 1 + x = 2**k * (1 + f)."""
     total = 1.0 + x
-    power = (_bits(total) - _SQRT_HALF_BITS) >> 52
-    f = _from_bits(_bits(total) - (power << 52)) - 1.0
-    k = _from_bits(_bits(_ROUNDER) + power) - _ROUNDER
+    power = (bits_of(total) - _SQRT_HALF_BITS) >> 52
+    f = _from_bits(bits_of(total) - (power << 52)) - 1.0
+    k = _from_bits(bits_of(_ROUNDER) + power) - _ROUNDER
     s = f / (2.0 + f)
     c, z = _ATANH_SERIES, s * s
     z2 = z * z
@@ -63,7 +74,7 @@ def log1p(x: float) -> float:
 
 
 @intrinsic
-def _bits(typing_context: Any, x: Any) -> Any:
+def bits_of(typing_context: Any, x: Any) -> Any:
     return types.int64(types.float64), _reinterpret
 
 
@@ -91,11 +102,14 @@ def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
 
 @intrinsic
 def wide_vectors(typing_context: Any) -> Any:
-    """Let the calling kernel use 512-bit vectors, which LLVM avoids on Intel processors."""
+    """Vectorise and unroll the calling kernel's loops, with 512 bits even on Intel processors.
+
+    Other kernels get neither, and compile faster for it.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         # llvmlite's own `add` refuses attributes that it does not know.
-        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        set.add(builder.function.attributes, WIDE_VECTORS)
         return context.get_dummy_value()
 
     return types.void(), generate
@@ -110,7 +124,7 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         address = builder.bitcast(
-            _address(context, builder, signature.args, arguments), cgutils.voidptr_t
+            element_address(context, builder, signature.args, arguments), cgutils.voidptr_t
         )
         builder.call(function, [address, word(0), word(3), word(1)])
         return context.get_dummy_value()
@@ -127,7 +141,7 @@ def add_pair(typing_context: Any, array: Any, index: Any, first: Any, second: An
         pair = ir.Constant(pair_type, ir.Undefined)
         for lane in range(2):
             pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
-        address = _address(context, builder, signature.args, arguments)
+        address = element_address(context, builder, signature.args, arguments)
         address = builder.bitcast(address, pair_type.as_pointer())
         builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
         return context.get_dummy_value()
@@ -143,8 +157,8 @@ def copy_eight(
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         eight = ir.VectorType(ir.IntType(32), 8)
-        target = _address(context, builder, signature.args, arguments)
-        origin = _address(context, builder, signature.args[2:], arguments[2:])
+        target = element_address(context, builder, signature.args, arguments)
+        origin = element_address(context, builder, signature.args[2:], arguments[2:])
         offsets = builder.insert_element(eight(ir.Undefined), arguments[4], ir.IntType(32)(0))
         offsets = builder.shuffle_vector(offsets, offsets, eight([0] * 8))
         values = builder.load(builder.bitcast(origin, eight.as_pointer()), align=4)
@@ -156,7 +170,7 @@ def copy_eight(
     return types.void(array, types.intp, source, types.intp, types.uint32), generate
 
 
-def _address(context: Any, builder: Any, argument_types: Any, arguments: Any) -> Any:
+def element_address(context: Any, builder: Any, argument_types: Any, arguments: Any) -> Any:
     """Of `array[index]`, which are the first two arguments."""
     array = context.make_array(argument_types[0])(context, builder, arguments[0])
     return builder.gep(array.data, [arguments[1]])

@@ -9,11 +9,9 @@ Bins of several features are laid end to end, so that the vector loops are long.
 feature's stretch, with missing values on the right or, in a second lane, on the left.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .._runtime import Array, inline, kernel, prefetch, wide_vectors
+from .._runtime import Array, Bundle, inline, kernel, prefetch, wide_vectors
 from .columns import NEW_VALUE, ROW, Columns
 from .gain import (
     NO_GAIN,
@@ -44,7 +42,7 @@ _LANE = np.dtype(
 )
 
 
-class BinScan(NamedTuple):
+class BinScan(Bundle):
     lanes: Array  # of _LANE
     left: Array  # [channel, edge]: the sums to the left of each edge
     shares: Array  # [edge]: the share of the node's weight to its left
@@ -94,7 +92,7 @@ def search_bins(
             floor = _weigh_edges(growth, scan, node, n_edges) - TIE
             if floor > state.floor:
                 state.floor = floor  # other threads race here, but any such floor is valid
-            n_listed = _shortlist(columns, scan, n_lanes, n_listed, state.floor)
+            n_listed = _shortlist(columns, growth, scan, n_lanes, n_listed, state.floor)
             if column == search.stop_feature or n_listed > _SHORTLIST:
                 _offer_shortlist(columns, growth, search, scan, node, n_listed)
                 n_listed = 0
@@ -107,7 +105,7 @@ def _add_up_lane(
     lane = scan.lanes[index]
     feature, scale = columns.features[lane.feature], 1 / growth.work[node].weight
     bins, left = sums[node, lane.bin : lane.bin + feature.n_bins], scan.left[:, edge:]
-    last, channels = feature.n_bins - 1, bins.shape[1]
+    last, channels = feature.n_bins - 1, growth.n_channels
     lane.missing = weight_of(growth, bins, last) * scale if feature.missing < feature.stop else 0.0
     lane.common = 0.0
     for one in range(0, channels, 2):  # two running sums hide each other's latency
@@ -186,7 +184,9 @@ def _weigh_errors(growth: Growth, scan: BinScan, node: int, n_edges: int) -> Non
 
 
 @inline()
-def _shortlist(columns: Columns, scan: BinScan, n_lanes: int, n_listed: int, floor: float) -> int:
+def _shortlist(
+    columns: Columns, growth: Growth, scan: BinScan, n_lanes: int, n_listed: int, floor: float
+) -> int:
     edge = 0
     for index in range(n_lanes):
         lane = scan.lanes[index]
@@ -199,7 +199,7 @@ def _shortlist(columns: Columns, scan: BinScan, n_lanes: int, n_listed: int, flo
                 entry = scan.shortlist[n_listed]
                 entry.bin, entry.gain, entry.bound = lane.bin + i, scan.gains[edge + i], bounds[i]
                 entry.left_share = scan.shares[edge + i + 1]
-                for channel in range(len(scan.left)):
+                for channel in range(growth.n_channels):
                     scan.shortlist_left[n_listed, channel] = scan.left[channel, edge + i]
                 n_listed += 1
         edge += n_bins + 1
@@ -221,7 +221,7 @@ def _offer_shortlist(
         )
         if columns.bin_mixed[entry.bin]:
             left = scan.shortlist_left[index]
-            for channel in range(len(left)):
+            for channel in range(growth.n_channels):
                 search.left[node, channel] = left[channel]
             if _may_reach(growth, node, columns.order[start:stop], left, bar - TIE / 4):
                 sweep_rows(columns, growth, search, start, stop, node)
@@ -251,7 +251,8 @@ def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: floa
             )
             surplus = lead / 2 - bar
         elif growth.n_classes == 2:
-            surplus = 2 * (second - share * prior) ** 2 - bar * share * (1 - share)
+            offset = second - share * prior
+            surplus = 2 * offset * offset - bar * share * (1 - share)
         else:
             spread = squares - 2 * share * overlap + share * share * purity + 1e-13 * share * share
             surplus = spread - bar * share * (1 - share)
@@ -260,7 +261,7 @@ def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: floa
         weight = growth.weights[row] * (scale * ((node == 0) | (growth.node_of_row[row] == node)))
         share += weight
         if growth.n_classes == 2:
-            second += weight * (growth.shares[row] if len(growth.shares) else growth.labels[row])
+            second += weight * (growth.shares[row] if growth.is_regression else growth.labels[row])
         else:
             label = growth.labels[row]
             squares += weight * (2 * left[label] * scale + weight)

@@ -5,11 +5,9 @@ for two classes and for regression; with more classes each class's order is trie
 are one more category, and categories that a node never saw follow them.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .._runtime import Array, inline, kernel
+from .._runtime import Array, Bundle, inline, kernel
 from .columns import ROW, Columns, value_at
 from .gain import NO_GAIN, Search, begin_sweep, offer_split
 from .growth import TIE, Growth, add_row, weight_of
@@ -18,7 +16,7 @@ _INDEX_BITS = 16
 _INDEX = 2**_INDEX_BITS - 1
 
 
-class CategoryScan(NamedTuple):
+class CategoryScan(Bundle):
     features: Array  # the categorical ones
     sets: Array  # [node, byte]: a bit for each code, set if it goes left
     sums: Array  # [category, channel], for those in one node

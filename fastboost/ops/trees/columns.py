@@ -10,11 +10,11 @@ placeholder with a bin of its own. Its weight is what the other bins leave of th
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, inline, kernel, read_only, run_ranges, run_tasks
+from .._runtime import Array, Bundle, bits_of, inline, kernel, read_only, run_ranges, run_tasks
 
 ROW = np.uint32(2**30 - 1)  # the bits of an entry of `order` that hold the row
 NEW_VALUE = np.uint32(2**31)  # set where the value differs from the one before
@@ -39,7 +39,7 @@ FEATURE = np.dtype(
 )
 
 
-class Columns(NamedTuple):
+class Columns(Bundle):
     features: Array  # of FEATURE
     order: Array
     bin_start: Array
@@ -47,7 +47,7 @@ class Columns(NamedTuple):
     bin_mixed: Array  # whether the bin holds more than one value
 
 
-class _Chunk(NamedTuple):
+class _Chunk(Bundle):
     """Some columns' entries, end to end."""
 
     features: Array
@@ -127,14 +127,17 @@ def _sort_keys(chunk: _Chunk, order: Array) -> None:
         # Too many values agree in their leading bits: sort this column by whole values.
         start = chunk.starts[column]
         keys = chunk.keys[start : start + counts[column]]
-        keys &= _index_mask.py_func(chunk.starts[column + 1] - start)  # type: ignore[attr-defined]
+        keys &= _index_mask(chunk.starts[column + 1] - start)
         keys[:] = keys[np.argsort(chunk.values[start:][keys])]
     _cut_bins(chunk.features, order)
 
 
 @inline()
 def _index_mask(length: int) -> np.uint64:
-    return np.uint64(2 ** int(math.log2(length) + 1) - 1)
+    mask = 1
+    while mask < length:
+        mask = 2 * mask + 1
+    return np.uint64(mask)
 
 
 @inline()
@@ -169,7 +172,7 @@ def _pack_keys(chunk: _Chunk) -> int:
         count, infinite = 0, False
         for index in range(len(values)):
             value = values[index]
-            bits = np.float64(value + 0.0).view(np.int64)  # adding 0.0 turns -0.0 into 0.0
+            bits = bits_of(value + 0.0)  # adding 0.0 turns -0.0 into 0.0
             key = np.uint64(bits ^ ((bits >> 63) | (-1 << 63))) if value == value else leading
             keys[np.uint64(count)] = key & leading | np.uint64(index)
             count += (value != common) | (index == placeholder)

@@ -6,11 +6,11 @@ all rows one level at a time.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, inline
+from .._runtime import Array, aligned_zeros, inline
 from .categories import goes_left
 
 _SMALL_TREE = 400  # nodes
@@ -34,10 +34,7 @@ class Room(NamedTuple):
 
 
 def new_room(n_slots: int, height: int) -> Room:
-    memory = np.zeros((n_slots + 8) * height + 8)
-    # A vector that straddles two cache lines takes twice as long to load.
-    skip = 0 if height < 64 else -memory.ctypes.data // 8 % 8
-    lines = memory[skip : skip + len(memory) - 8].reshape(-1, height)
+    lines = aligned_zeros((n_slots + 8, height))
     return Room(lines[1:], np.zeros(n_slots, bool), lines[0])
 
 
@@ -45,30 +42,38 @@ def new_room(n_slots: int, height: int) -> Room:
 def vote_block(trees: Trees, room: Room, queue: Array | None, scores: Array) -> None:
     """Add every tree's votes. `queue` is room for a tree's nodes, or None if all are stumps."""
     n_rows, places = len(scores), room.places
-    single_column = scores.reshape(scores.size)
     for tree in range(len(trees.columns)):
         root, size = trees.roots[tree], trees.roots[tree + 1] - trees.roots[tree]
-        votes, is_added = trees.votes[root:], False
-        if size <= 3:
-            x, threshold = _operand(trees, room, root, 0, n_rows)
-            is_added, left = scores.shape[1] == 1, trees.nodes[root].child
-            a, b = (votes[left, 0], votes[size - 1, 0]) if is_added else (float(left), size - 1.0)
-            out = single_column if is_added else places
-            for row in range(n_rows):
-                out[row] = (out[row] if is_added else 0.0) + (a if x[row] <= threshold else b)
-        elif queue is not None:
-            if size > _SMALL_TREE or n_rows < _FEW_ROWS:
+        votes, column = trees.votes[root:], trees.columns[tree]
+        if queue is not None and size > 3:
+            if size > _SMALL_TREE or n_rows < _FEW_ROWS + size // 8:
                 _walk(trees, room, root, n_rows)
-            else:
-                is_added = _select(trees, room, queue, root, scores)
-        column = np.uint64(trees.columns[tree])
-        for row in range(0 if is_added else n_rows):
-            leaf = np.uint32(places[row])
-            if votes.shape[1] == 1:
-                scores[row, column] += votes[leaf, 0]
-            else:
-                for offset in range(votes.shape[1]):
-                    scores[row, column + np.uint64(offset)] += votes[leaf, offset]
+            elif _select(trees, room, queue, root, scores):
+                continue
+            for row in range(n_rows):
+                add_vote(votes, np.uint32(places[row]), scores, row, column)
+            continue
+        x, threshold = _operand(trees, room, root, 0, n_rows)
+        left, right = np.uint32(trees.nodes[root].child), np.uint32(size - 1)
+        if scores.ndim == 1:
+            a, b = votes[left, 0], votes[right, 0]
+            for row in range(n_rows):
+                scores[row] += a if x[row] <= threshold else b
+        else:
+            for row in range(n_rows):
+                add_vote(votes, left if x[row] <= threshold else right, scores, row, column)
+
+
+@inline()
+def add_vote(votes: Array, leaf: Any, scores: Array, row: int, column: int) -> None:
+    """`scores` is [row, column], or [row] if there is only one column."""
+    if scores.ndim == 1:
+        scores[row] += votes[leaf, 0]
+    elif votes.shape[1] == 1:
+        scores[row, np.uint64(column)] += votes[leaf, 0]
+    else:
+        for offset in range(votes.shape[1]):
+            scores[row, np.uint64(column + offset)] += votes[leaf, offset]
 
 
 @inline()
@@ -105,7 +110,7 @@ def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) ->
         for i in range(8, 16):
             tops[n_tops] = heap[i]
             n_tops += nodes[heap[i]].child != 0
-        adds = n_tops == 1 and scores.shape[1] == 1
+        adds = n_tops == 1 and scores.ndim == 1
         x1, t1 = _operand(trees, room, root + heap[1], 0, n_rows)
         x2, t2 = _operand(trees, room, root + heap[2], 1, n_rows)
         x3, t3 = _operand(trees, room, root + heap[3], 2, n_rows)
@@ -117,7 +122,9 @@ def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) ->
         c, d = _exits(trees, root, heap, 10, adds)
         e, f = _exits(trees, root, heap, 12, adds)
         g, h = _exits(trees, root, heap, 14, adds)
-        out, here = scores.reshape(scores.size) if adds else places, float(top)
+        out, here = places, float(top)
+        if scores.ndim == 1 and adds:
+            out = scores
         for row in range(n_rows):
             ab, cd = a if x4[row] <= t4 else b, c if x5[row] <= t5 else d
             ef, gh = e if x6[row] <= t6 else f, g if x7[row] <= t7 else h

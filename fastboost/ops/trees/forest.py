@@ -1,8 +1,8 @@
 """Finished trees as flat arrays, and the sum of their votes over a table.
 
 Rows are taken in blocks, with the features that the trees use transposed into cache, and sent
-through each tree by `descent`. Trees are added in order, so a row's score does not depend on the
-block or the thread.
+through each tree by `descent` or `ranks`. Trees are added in order, so a row's score does not
+depend on the block or the thread.
 """
 
 import math
@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from .._runtime import Array, inline, kernel, read_only, run_ranges, wide_vectors
+from . import ranks
 from .descent import Room, Trees, new_room, vote_block
 
-_BLOCK = 512
+_BLOCK = ranks.HEIGHT
 _BLOCK_CELLS = 2**17
 
 
@@ -52,9 +53,10 @@ class Forest:
         n_rows = X.shape[0]
         arrays = (self.nodes, self.roots, self.category_sets, slots, features, votes, columns)
         trees = Trees(*map(read_only, arrays))
-        height = min(
-            max(n_rows, 1), _BLOCK, max(16, _BLOCK_CELLS // (len(features) + 1) // 16 * 16)
-        )
+        ranking = self._ranking if n_rows > 24 + most_nodes // 10 else None
+        height = max(16, _BLOCK_CELLS // (len(features) + 1) // 16 * 16)
+        height = min(max(n_rows, 1), _BLOCK if ranking else height, _BLOCK)
+        sums = scores.ravel() if scores.shape[1] == 1 else scores
         vote: Callable[..., int]
         table: tuple[Any, ...]
         if isinstance(X, np.ndarray):
@@ -66,17 +68,18 @@ class Forest:
             vote, table = _vote_sparse, (*map(read_only, (X.data, X.indices, X.indptr)), slot_of)
 
         def vote_rows(start: int, stop: int) -> None:
-            queue = np.empty(most_nodes + 16, np.uint32) if most_nodes > 3 else None
-            infinite = vote(
-                start, stop, trees, new_room(len(features), height), queue, scores, *table
-            )
+            is_descended = most_nodes > 3 and not ranking
+            queue = np.empty(most_nodes + 16, np.uint32) if is_descended else None
+            ranked = ranks.prepare_ranks(ranking) if ranking else None
+            room = new_room(len(features), height)
+            infinite = vote(start, stop, trees, room, queue, ranked, sums, *table)
             if infinite >= 0:
                 raise ValueError(
                     f"X contains {'' if allow_nan else 'NaN or '}infinity in column {infinite}"
                 )
 
         per_row = len(self) * (math.log2(most_nodes) ** 2 / 16 + (scores.shape[1] > 1))
-        run_ranges(vote_rows, n_rows, cost=n_rows * (per_row + len(features)) + X.size / 2)
+        run_ranges(vote_rows, n_rows, cost=n_rows * (per_row + len(features)) / 2 + X.size / 4)
 
     def thresholds(self, feature: int) -> Array:
         """The distinct thresholds on one feature, ascending."""
@@ -88,6 +91,19 @@ class Forest:
         features, slots = np.unique(self.nodes["feature"], return_inverse=True)
         return features, slots.astype(np.uint32), int(np.diff(self.roots).max(initial=1))
 
+    @cached_property
+    def _ranking(self) -> ranks.Ranking | None:
+        """If there are enough deep trees to repay ranking each feature."""
+        features, slots, most_nodes = self._layout
+        repays = (
+            len(features) <= ranks.MOST_FEATURES
+            and 15 < most_nodes <= ranks.MOST_NODES
+            and 2 * len(self) >= 16 + len(features)
+        )
+        if not repays or (self.nodes["category_set"] >= 0).any():
+            return None
+        return ranks.rank_forest(self.nodes, self.roots, slots)
+
 
 @kernel()
 def _vote_dense(
@@ -96,6 +112,7 @@ def _vote_dense(
     trees: Trees,
     room: Room,
     queue: Array | None,
+    ranked: ranks.Ranked | None,
     scores: Array,
     X: Array,
     cells: Array,
@@ -118,8 +135,18 @@ def _vote_dense(
             for row in range(n_rows):
                 has_missing |= line[row] != line[row]
             room.has_missing[slot] = has_missing
-        vote_block(trees, room, queue, scores[start : start + n_rows])
+        _vote_block(trees, room, queue, ranked, scores[start : start + n_rows])
     return -1
+
+
+@inline()
+def _vote_block(
+    trees: Trees, room: Room, queue: Array | None, ranked: ranks.Ranked | None, scores: Array
+) -> None:
+    if ranked is None:
+        vote_block(trees, room, queue, scores)
+    else:
+        ranks.vote_by_ranks(trees, room, ranked, scores)
 
 
 @inline()
@@ -148,6 +175,7 @@ def _vote_sparse(
     trees: Trees,
     room: Room,
     queue: Array | None,
+    ranked: ranks.Ranked | None,
     scores: Array,
     data: Array,
     indices: Array,
@@ -168,5 +196,5 @@ def _vote_sparse(
                         room.has_missing[slot] |= value != value
                         room.block[slot, row] = 0.0 if erasing else room.block[slot, row] + value
             if not erasing:
-                vote_block(trees, room, queue, scores[start : start + n_rows])
+                _vote_block(trees, room, queue, ranked, scores[start : start + n_rows])
     return -1

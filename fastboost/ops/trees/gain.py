@@ -10,11 +10,11 @@ one can win. Nearly always it is the winner. If smaller rises leave it behind, t
 again with its floor at the known winning gain, and the first candidate to reach that is recorded.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, inline
+from .._runtime import Array, Bundle, inline
 from .growth import TIE, Growth
 
 CANDIDATE = np.dtype(
@@ -45,7 +45,7 @@ SWEEP = np.dtype(
 NO_GAIN = -2.0  # below every floor
 
 
-class Search(NamedTuple):
+class Search(Bundle):
     """One task's results and its state, by node, as it sweeps along a feature."""
 
     first_feature: int

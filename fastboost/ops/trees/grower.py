@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, bind, run_tasks, task_count
+from .._runtime import Array, Constant, bind, run_tasks, task_count
 from ..reweighting import index_type
 from . import bounds, categories, histograms, partition, sweep
 from .columns import sort_columns
@@ -84,20 +84,15 @@ class TreeGrower:
             weights=weights,
             labels=np.zeros(0, np.uint8) if self._regression else targets,
             shares=np.zeros(n_rows if self._regression else 0),
-            n_classes=n_classes,
+            n_classes=_usually(2, n_classes),
+            n_channels=_usually(2, channels),
+            is_regression=self._regression,
             by_error=criterion == "error",
-            min_leaf=min(min_leaf, n_rows + 1),
+            min_leaf=_usually(1, min(min_leaf, n_rows + 1)),
             min_fraction=min_fraction,
         )
         self._n_histograms = self._count_histograms()
-        self._histograms = histograms.Histograms(
-            sums=np.zeros((self._n_histograms, table.n_bins, channels)),
-            picked=np.empty(n_rows + 8, np.uint32),
-            flags=np.zeros(histograms.FLAG_BLOCK, np.uint8),
-            amounts=np.zeros((n_nodes, n_classes)),
-            kept=np.zeros(channels * 64),
-            rounding=np.zeros(channels),
-        )
+        self._histograms = histograms.new_histograms(growth, self._n_histograms, table.n_bins)
         means = np.zeros(n_nodes)
         sums = means.reshape(-1, 1) if self._regression else growth.totals
         self._values = np.empty((n_nodes, 1 if self._regression else n_classes))
@@ -267,3 +262,8 @@ class TreeGrower:
             ]
             for state in self._searches
         ]
+
+
+def _usually(usual: int, value: int) -> int:
+    """The usual value gets kernels of its own, which are quicker to compile and to run."""
+    return Constant(value) if value == usual else value

@@ -9,11 +9,10 @@ fall in squared error, up to a constant, so one search serves both.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, inline, kernel, wide_vectors
+from .._runtime import Array, Bundle, inline, kernel, wide_vectors
 from ..reweighting import tally_leaves
 
 TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
@@ -60,7 +59,7 @@ LEVEL = np.dtype(
 )
 
 
-class Growth(NamedTuple):
+class Growth(Bundle):
     nodes: Array  # of NODE
     work: Array  # of WORK
     totals: Array  # [node, channel]
@@ -70,6 +69,8 @@ class Growth(NamedTuple):
     labels: Array  # empty for regression
     shares: Array  # empty for classification
     n_classes: int
+    n_channels: int
+    is_regression: bool
     by_error: bool
     min_leaf: int
     min_fraction: float  # of the root's weight, in each leaf
@@ -78,7 +79,7 @@ class Growth(NamedTuple):
 @inline()
 def add_row(growth: Growth, row: int, sums: Array, node: int) -> None:
     weight = growth.weights[row]
-    if len(growth.shares):
+    if growth.is_regression:
         part = weight * growth.shares[row]
         sums[node, 0] += weight - part
         sums[node, 1] += part

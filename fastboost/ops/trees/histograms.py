@@ -12,12 +12,12 @@ histogram carries a bound on its rounding, and is summed afresh before that coul
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime import (
     Array,
+    Bundle,
     add_pair,
     copy_eight,
     inline,
@@ -35,28 +35,45 @@ _CACHE_BINS = 2**14  # a panel's histograms should stay in the second-level cach
 _LEAST_ROW_ENTRIES = 12  # narrower panels would spend their time on the rows' weights
 _LOOKAHEAD = 16
 
-FLAG_BLOCK = 4096
+_FLAG_BLOCK = 4096
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _SET_BITS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint32).ravel()  # those first
 _BIT_COUNTS = _BITS.sum(axis=1).astype(np.int8)
 
 
-class Panel(NamedTuple):
+class Panel(Bundle):
     first_feature: int
     stop_feature: int
     first_bin: int
     stop_bin: int
     bins: Array  # each row's bins, counted from `first_bin`, without common bins
-    row_start: Array  # empty when every row has a bin for every feature
+    row_start: Array  # empty unless it is ragged
+    is_ragged: bool  # whether some row lacks a bin for some feature
 
 
-class Histograms(NamedTuple):
+class Histograms(Bundle):
     sums: Array  # [node, bin, channel]
+    cells: Array  # the same memory, flat
     picked: Array  # the rows to read
     flags: Array  # room for a block of rows
+    flag_words: Array  # the same memory, eight rows to an entry
     amounts: Array  # [node, class]: what multiple of such a row's weight to add
     kept: Array  # [channel]: what multiple of the last root to start from; repeated, to vectorise
     rounding: Array  # [class]: bounds the error of the root
+
+
+def new_histograms(growth: Growth, n_nodes: int, n_bins: int) -> Histograms:
+    sums, flags = np.zeros((n_nodes, n_bins, growth.n_channels)), np.zeros(_FLAG_BLOCK, np.uint8)
+    return Histograms(
+        sums,
+        sums.ravel(),
+        picked=np.empty(len(growth.weights) + 8, np.uint32),
+        flags=flags,
+        flag_words=flags.view(np.uint64),
+        amounts=np.zeros((len(growth.nodes), growth.n_classes)),
+        kept=np.zeros(growth.n_channels * 64),
+        rounding=np.zeros(growth.n_channels),
+    )
 
 
 def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
@@ -77,7 +94,9 @@ def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
         bins = np.empty(entries[first:stop].sum(), np.uint16)
         ragged = len(bins) < n_rows * (stop - first) or features["common"][first:stop].max() >= 0
         row_start = np.zeros(n_rows + 1 if ragged else 0, np.uint32)
-        panels.append(Panel(first, stop, first_bins[i], first_bins[i + 1], bins, row_start))
+        panels.append(
+            Panel(first, stop, first_bins[i], first_bins[i + 1], bins, row_start, bool(ragged))
+        )
     run_tasks(lambda i: _fill_panel(columns, panels[i]), len(panels), cost=3 * n_entries)
     return panels
 
@@ -85,7 +104,7 @@ def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
 @kernel()
 def _fill_panel(columns: Columns, panel: Panel) -> None:
     row_start, width = panel.row_start, panel.stop_feature - panel.first_feature
-    if len(row_start):  # make each entry the end of its row; filling backwards leaves the start
+    if panel.is_ragged:  # make each entry the end of its row; filling backwards leaves the start
         for column in range(panel.first_feature, panel.stop_feature):
             feature = columns.features[column]
             for position in range(feature.start, feature.stop):
@@ -100,7 +119,7 @@ def _fill_panel(columns: Columns, panel: Panel) -> None:
             entries = columns.order[columns.bin_start[index] : columns.bin_stop[index]]
             for i in range(len(entries)):
                 row = entries[i] & ROW
-                if len(row_start):
+                if panel.is_ragged:
                     row_start[row] -= 1
                     panel.bins[row_start[row]] = index - panel.first_bin
                 else:
@@ -147,8 +166,8 @@ def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
             )
     if growth.min_leaf > 1:
         histograms.kept[growth.n_classes] = 1.0
-    for i in range(totals.shape[1], len(histograms.kept)):
-        histograms.kept[i] = histograms.kept[i - totals.shape[1]]
+    for i in range(growth.n_channels, len(histograms.kept)):
+        histograms.kept[i] = histograms.kept[i - growth.n_channels]
     growth.work[0].rounding, growth.level[0].n_planned = rounding, n_nodes
     if not carried:
         _forget_root(growth, histograms)
@@ -166,7 +185,7 @@ def plan_fresh_root(growth: Growth, histograms: Histograms) -> None:
 def _forget_root(growth: Growth, histograms: Histograms) -> None:
     for i in range(len(histograms.kept)):
         histograms.kept[i] = 0.0
-    for channel in range(len(histograms.rounding)):
+    for channel in range(growth.n_channels):
         histograms.rounding[channel] = _ROUNDING * growth.totals[0, channel]
     growth.work[0].rounding = _ROUNDING * weight_of(growth, growth.totals, 0)
 
@@ -181,7 +200,7 @@ def plan_children(growth: Growth, histograms: Histograms) -> None:
         large, parent = work[2 * left + 1 - small], work[work[left].parent]
         large.rounding = parent.rounding + 2 * _ROUNDING * parent.weight
         # In regression each node has a scale of its own, so nothing can be subtracted.
-        large.subtracted = large.open and not len(growth.shares)
+        large.subtracted = large.open and not growth.is_regression
         large.subtracted &= large.rounding < TIE / 4 * large.weight
         work[small].subtracted = False
         for node in range(left, left + 2):
@@ -202,27 +221,28 @@ def pick_rows(growth: Growth, histograms: Histograms) -> int:
     """List the rows that the plan reads, and count them. Flags become rows eight at a time."""
     wide_vectors()
     amounts, picked, flags = histograms.amounts, histograms.picked, histograms.flags
-    n_labels, count = growth.n_classes if len(growth.labels) else 1, 0
+    n_labels, count = 1 if growth.is_regression else growth.n_classes, 0
     n_cells, cell_bits = growth.level[0].n_planned * n_labels, 0
     for cell in range(min(n_cells, 32)):
         cell_bits |= (amounts[cell // n_labels, cell % n_labels] != 0) << cell
-    for start in range(0, len(growth.weights), len(flags)):
-        block = slice(start, start + len(flags))
-        weights, nodes = growth.weights[block], growth.node_of_row[block]
-        labels = growth.labels[block] if len(growth.labels) else growth.labels
+    for start in range(0, len(growth.weights), _FLAG_BLOCK):
+        weights, nodes = growth.weights[start : start + _FLAG_BLOCK], growth.node_of_row[start:]
+        labels = growth.labels[start:]
         if n_cells <= 32:  # a lookup in the bits of one number vectorises
             for row in range(len(weights)):
-                bit = np.uint32(nodes[row] * n_labels + (labels[row] if n_labels > 1 else 0)) & 31
+                bit = (
+                    np.uint32(nodes[row] * n_labels + (0 if growth.is_regression else labels[row]))
+                    & 31
+                )
                 flags[row] = np.uint32(cell_bits) >> bit & (weights[row] > 0)
         else:
             for row in range(len(weights)):
-                amount = amounts[nodes[row], labels[row] if n_labels > 1 else np.uint8(0)]
+                amount = amounts[nodes[row], 0 if growth.is_regression else labels[row]]
                 flags[row] = (amount != 0) & (weights[row] > 0)
-        for row in range(len(weights), min(len(weights) + 7, len(flags))):
+        for row in range(len(weights), (len(weights) + 7) // 8 * 8):
             flags[row] = 0
-        words = flags.view(np.uint64)
         for word in range((len(weights) + 7) // 8):
-            byte = words[word] * np.uint64(0x0102040810204080) >> np.uint64(56)
+            byte = histograms.flag_words[word] * np.uint64(0x0102040810204080) >> np.uint64(56)
             copy_eight(picked, count, _SET_BITS, 8 * byte, start + 8 * word)
             count += _BIT_COUNTS[byte]
     growth.level[0].n_picked = count
@@ -234,42 +254,52 @@ def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> Non
     """Carry out the plan for one panel of the newest nodes."""
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
-    n_nodes, n_bins, channels = histograms.sums.shape
-    sums, kept = histograms.sums.reshape(n_nodes, n_bins * channels), histograms.kept
-    cells = slice(panel.first_bin * channels, panel.stop_bin * channels)
-    for node in range(first, stop):
-        is_read = not (node and growth.work[node].subtracted)
-        for start in range(cells.start, cells.stop * is_read, len(kept)):
-            line = sums[node, start : min(start + len(kept), cells.stop)]
+    cells, kept = histograms.cells, histograms.kept
+    if first == 0:
+        root = cells[_panel_cells(histograms, panel, 0)]
+        for start in range(0, len(root), len(kept)):
+            line = root[start : start + len(kept)]
             for i in range(len(line)):
-                line[i] = 0.0 if node else line[i] * kept[i]
+                line[i] *= kept[i]
+    for node in range(max(first, 1), stop):
+        line = cells[_panel_cells(histograms, panel, node)]
+        for i in range(0 if growth.work[node].subtracted else len(line)):
+            line[i] = 0.0
     _add_picked_rows(growth, histograms, panel)
     for node in range(max(first, 1), stop):
-        line, parent = sums[node, cells], sums[growth.work[node].parent, cells]
-        sibling = sums[first + ((node - first) ^ 1), cells]
+        line = cells[_panel_cells(histograms, panel, node)]
+        parent = cells[_panel_cells(histograms, panel, int(growth.work[node].parent))]
+        sibling = cells[_panel_cells(histograms, panel, first + ((node - first) ^ 1))]
         for i in range(len(line) * growth.work[node].subtracted):
             line[i] = parent[i] - sibling[i]
 
 
 @inline()
-def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> None:
+def _panel_cells(histograms: Histograms, panel: Panel, node: int) -> slice:
     _, n_bins, channels = histograms.sums.shape
-    sums = histograms.sums.reshape(histograms.sums.size)
-    picked = histograms.picked[: growth.level[0].n_picked]
+    before = node * n_bins
+    return slice((before + panel.first_bin) * channels, (before + panel.stop_bin) * channels)
+
+
+@inline()
+def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> None:
+    sums, n_bins, channels = histograms.cells, histograms.sums.shape[1], growth.n_channels
+    picked, n_picked = histograms.picked, growth.level[0].n_picked
     at_root, width = growth.level[0].first == 0, panel.stop_feature - panel.first_feature
-    ragged, stride = len(panel.row_start) > 0, np.uint64(channels)
-    counting = growth.min_leaf > 1 and not (at_root and histograms.kept[-1])
-    for i in range(len(picked)):
-        row, later = picked[i], picked[min(i + _LOOKAHEAD, len(picked) - 1)]
-        later_start = panel.row_start[later] if ragged else later * width
+    stride = np.uint64(channels)
+    for i in range(n_picked):
+        row, later = picked[i], picked[np.uint64(min(i + _LOOKAHEAD, n_picked - 1))]
+        if panel.is_ragged:
+            start, later_start = panel.row_start[row], panel.row_start[later]
+            bins = panel.bins[start : panel.row_start[row + 1]]
+        else:
+            bins, later_start = panel.bins[row * width : (row + 1) * width], later * width
         prefetch(panel.bins, later_start)
         prefetch(panel.bins, later_start + min(width, 32))
         prefetch(growth.weights, later)
-        start = panel.row_start[row] if ragged else row * width
-        bins = panel.bins[start : panel.row_start[row + 1] if ragged else start + width]
         node, weight = growth.node_of_row[row], growth.weights[row]
         base = np.uint64(((0 if at_root else node) * n_bins + panel.first_bin) * channels)
-        if len(growth.shares):
+        if growth.is_regression:
             part = weight * growth.shares[row]
             for j in range(len(bins)):
                 add_pair(sums, base + stride * bins[j], weight - part, part)
@@ -278,6 +308,6 @@ def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> No
             amount = weight * histograms.amounts[node, label]
             for j in range(len(bins)):
                 sums[base + label + stride * bins[j]] += amount
-        if counting:
+        if growth.min_leaf > 1 and not (at_root and histograms.kept[-1]):
             for j in range(len(bins)):
                 sums[base + np.uint64(growth.n_classes) + stride * bins[j]] += 1.0

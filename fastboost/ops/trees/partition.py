@@ -41,7 +41,7 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
         if state.split:
             split = growth.nodes[node]
             split.feature, split.missing_left = best.feature, best.missing_left
-            unit = min(state.high - state.low, 1e100) ** 2 if len(growth.shares) else 1.0
+            unit = min(state.high - state.low, 1e100) ** 2 if growth.is_regression else 1.0
             split.gain = best.gain * state.weight * unit if best.gain > TIE else 0.0
             if columns.features[best.feature].categorical:
                 split.category_set = node

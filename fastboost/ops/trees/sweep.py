@@ -7,9 +7,7 @@ A feature with missing values is swept twice, with them on the right and then on
 first sweep ends at the split of missing from present.
 """
 
-from typing import NamedTuple
-
-from .._runtime import Array, inline, kernel, prefetch
+from .._runtime import Array, Bundle, inline, kernel, prefetch
 from .columns import NEW_VALUE, ROW, Columns
 from .gain import NO_GAIN, Search, begin_sweep, offer_split
 from .growth import Growth, add_row, weight_of
@@ -18,7 +16,7 @@ _LOOKAHEAD = 24
 _EVERY_NODE = -1
 
 
-class RowScan(NamedTuple):
+class RowScan(Bundle):
     """Room for one feature's sums in every node."""
 
     nodes: Array  # those with rows listed in the feature
@@ -43,7 +41,7 @@ def sweep_rows(
         wanted = sweep.active if only_node == _EVERY_NODE else node == only_node
         if wanted and growth.weights[row] > 0:
             if 0 <= sweep.last < value_start:
-                offer_split(growth, search, node, sweep.last, start + i)
+                offer_split(growth, search, int(node), sweep.last, start + i)
             sweep.last = start + i
             add_row(growth, row, search.left, node)
 
