@@ -14,7 +14,7 @@ from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
 from ..ops.ssvm_loss import Problem
 from ..ops.ssvm_solvers import SOLVERS, check_solver_fits, minimize
 from ..ops.standardize import moments, standardize
-from ..ops.tall import tall_gram, tall_product
+from ..ops.tall import add_outer_products, tall_product
 from .centers import choose_centers
 from .margin_committee import Planes
 from .margin_learner import MarginLearner, MarginTrainer
@@ -209,8 +209,9 @@ class _LinearTrainer(_SVMTrainer):
     def train(self, weights: Array, round_index: int) -> Planes:
         total, n_features = self.task.total_weight, len(self._scales)
         with serial_blas(self._rows.size * n_features / 50):
-            products = tall_gram(self._rows, weights, np.ones(n_features))
-            shifts = products[-1, :-1]
+            products = np.zeros((n_features + 1, n_features + 1))
+            add_outer_products(self._rows, weights, np.ones(n_features), products)
+            shifts = products[:-1, -1]
             variances, axes, _ = lapack.dsyevd(products[:-1, :-1] - shifts[:, None] * shifts)
             root = np.empty((n_features + 1, n_features))
             root[0] = self._means / self._scales + shifts

@@ -5,71 +5,98 @@ whose curvature has moved are added or taken out, which leaves every term within
 of its true value, and that is enough for Newton's method to gain two digits a step.
 """
 
+from typing import Self
+
 import numpy as np
-from scipy.linalg import lapack
 
 from ._runtime import Array, kernel, wide_vectors
+from ._runtime.blas import LOWER, PLAIN, TRANSPOSED, dpotrf, dtrsv
 from .ssvm_loss import Point, Problem, fill_curvatures
-from .tall import tall_gram, weighted_blocks
+from .tall import add_outer_products
 
+_QR_ROWS = 1024
 _DRIFT = 0.02
-_NEGLIGIBLE = 1e-12  # of the mean curvature
 _LEAST_PIVOT = 1e-11  # of its diagonal entry; below it, Cholesky's factor has few digits left
 
 
 class Hessian:
-    """Updates replace its arrays and never change them, so a shallow copy is independent."""
+    """Only the upper triangles of its matrices mean anything."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._problem, size = problem, len(problem.scale) + 1
         self._counted = np.zeros(len(problem.costs))  # the curvatures that the matrix holds
-        self._matrix: Array | None = None
+        self._matrix, self._factor = np.zeros((size, size)), np.zeros((size, size))
+        self._is_sound = False
 
-    def update(self, slacks: Array) -> Array:
-        """Bring the matrix to these slacks, and return it."""
-        self._counted, changes = self._counted.copy(), np.empty(len(slacks))
+    def copy(self) -> Self:
+        twin = type(self)(self._problem)
+        twin._counted[:], twin._matrix[:] = self._counted, self._matrix
+        twin._is_sound = self._is_sound
+        return twin
+
+    def update(self, slacks: Array) -> None:
+        """Bring the matrix to these slacks."""
+        changes = np.empty(len(slacks))
         fill_curvatures(self._problem, slacks, changes)
-        if _choose_changes(self._counted, changes) or self._matrix is None:
-            matrix = self._outer_products(self._counted)
-            matrix.flat[:: len(matrix) + 1] += self._diagonal()
-        else:
-            matrix = self._outer_products(changes)
-            matrix += self._matrix
-            if changes.min() < 0:
-                matrix -= self._outer_products(-changes)
-        self._matrix = matrix
-        return matrix
+        if _choose_changes(self._counted, changes) or not self._is_sound:
+            changes = self._counted
+            self._matrix.fill(0.0)
+            self._matrix.flat[:: len(self._matrix) + 1] = self._diagonal
+        add_outer_products(self._problem.design, changes, self._problem.scale, self._matrix)
+        self._is_sound = True
 
     def factor(self, slacks: Array) -> Array:
-        """An upper triangular R with R'R the Hessian at these slacks; below it is junk."""
-        matrix = self.update(slacks)
-        factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
-        if failed or not (factor.diagonal() ** 2 > _LEAST_PIVOT * matrix.diagonal()).all():
-            self._matrix = None
-            return self._factor_by_qr(self._counted)
-        return factor.T
+        """A triangular R with R'R the Hessian at these slacks. The next call overwrites it."""
+        self.update(slacks)
+        self._is_sound = _factorize(self._matrix, self._factor, np.zeros(1, np.int32))
+        return self._factor if self._is_sound else self._factor_by_qr()
 
     def step(self, point: Point) -> Array:
         """Newton's step from a point."""
-        return -solve_factored(self.factor(point.slacks), point.gradient)
+        step = -point.gradient
+        solve_factored(self.factor(point.slacks), step)
+        return step
 
+    @property
     def _diagonal(self) -> Array:
         # The bias has no penalty, and needs a last resort.
-        return np.append(self._problem.stiffness, 1e-30 * self._problem.costs.max())
+        return np.concatenate((self._problem.stiffness, [1e-30 * self._problem.costs.max()]))
 
-    def _outer_products(self, curvatures: Array) -> Array:
-        return tall_gram(self._problem.design, curvatures, self._problem.scale)
-
-    def _factor_by_qr(self, curvatures: Array) -> Array:
+    def _factor_by_qr(self) -> Array:
         """Slower, but it never squares the matrix, so it keeps twice the digits."""
-        factor, rows = np.diag(np.sqrt(self._diagonal())), np.flatnonzero(curvatures)
-        for block in weighted_blocks(self._problem.design, rows, curvatures, self._problem.scale):
+        factor, active = np.diag(np.sqrt(self._diagonal)), np.flatnonzero(self._counted)
+        for start in range(0, len(active), _QR_ROWS):
+            rows = active[start : start + _QR_ROWS]
+            block = np.insert(
+                self._problem.design[rows] * self._problem.scale, len(factor) - 1, 1.0, 1
+            )
+            block *= np.sqrt(self._counted[rows, None])
             factor = np.asarray(np.linalg.qr(np.vstack((block, factor)), mode="r"))
-        return factor
+        return np.ascontiguousarray(factor)
 
 
-def solve_factored(factor: Array, vector: Array) -> Array:
-    return lapack.dpotrs(factor.T, vector, lower=True)[0]
+@kernel()
+def _factorize(matrix: Array, factor: Array, failure: Array) -> bool:
+    """Whether Cholesky's factor exists, and has digits left."""
+    wide_vectors()
+    size = len(matrix)
+    for row in range(size):
+        source, target = matrix[row, row:], factor[row, row:]
+        for column in range(len(source)):
+            target[column] = source[column]
+    dpotrf(LOWER, size, factor, size, failure)
+    is_sound = failure[0] == 0
+    for row in range(size):
+        is_sound &= factor[row, row] * factor[row, row] > _LEAST_PIVOT * matrix[row, row]
+    return is_sound
+
+
+@kernel()
+def solve_factored(factor: Array, vector: Array) -> None:
+    """Replace a vector by the solution x of R'R x = vector."""
+    size = len(factor)
+    dtrsv(LOWER, PLAIN, PLAIN, size, factor, size, vector, 1)
+    dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, size, vector, 1)
 
 
 @kernel()
@@ -79,12 +106,9 @@ def _choose_changes(counted: Array, curvatures: Array) -> bool:
     Returns whether summing afresh takes fewer rows than those changes.
     """
     wide_vectors()
-    negligible = 0.0
-    for curvature in curvatures:
-        negligible += curvature * (_NEGLIGIBLE / len(curvatures))
     n_active = n_changed = 0
     for row in range(len(curvatures)):
-        curvature = curvatures[row] if curvatures[row] > negligible else 0.0
+        curvature = curvatures[row]
         moved = abs(curvature - counted[row]) > _DRIFT * curvature
         curvatures[row] = curvature - counted[row] if moved else 0.0
         counted[row] = curvature if moved else counted[row]

@@ -20,6 +20,7 @@ from ._runtime import Array, exp, inline, kernel, log1p, run_ranges, wide_vector
 
 ARMIJO = 1e-4
 _MOST_TRIES = 200
+_NEGLIGIBLE = 1e-12  # of the mean curvature
 
 
 class Problem(NamedTuple):
@@ -93,9 +94,9 @@ def evaluate(problem: Problem, theta: Array, slacks: Array | None = None) -> Poi
 
 @inline("contract")
 def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
-    """p(slack) and its slope. Tails below 1e-20 are cut, so that far-off rows drop out."""
+    """p(slack) and its slope. Tails whose square is below 1e-21 are cut, so that rows drop out."""
     scaled = abs(beta * slack)
-    tail = exp(-scaled if scaled < 46 else -math.inf)
+    tail = exp(-scaled if scaled < 25 else -math.inf)
     return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (
         1 + tail
     )
@@ -206,10 +207,20 @@ def _between(start: float, stop: float, share: float) -> float:
     return start + share * (stop - start)
 
 
-@kernel("contract")
+@kernel("contract", "reassoc")
 def fill_curvatures(problem: Problem, slacks: Array, curvatures: Array) -> None:
-    """The second derivative of each row's loss."""
+    """The second derivative of each row's loss, or 0 where it is too small to steer a step."""
     wide_vectors()
+    total = 0.0
     for row in range(len(slacks)):
-        plus, slope = _smooth_plus(slacks[row], problem.beta)
-        curvatures[row] = problem.costs[row] * slope * (slope + problem.beta * plus * (1 - slope))
+        curvature = problem.costs[row] * _curvature(slacks[row], problem.beta)
+        curvatures[row], total = curvature, total + curvature
+    least = _NEGLIGIBLE * total / len(slacks)
+    for row in range(len(slacks)):
+        curvatures[row] *= curvatures[row] > least
+
+
+@inline("contract")
+def _curvature(slack: float, beta: float) -> float:
+    plus, slope = _smooth_plus(slack, beta)
+    return slope * (slope + beta * plus * (1 - slope))

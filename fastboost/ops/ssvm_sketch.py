@@ -20,7 +20,6 @@ from .tall import tall_product
 LEAST_UNKNOWNS = 192  # with fewer, factorising is quicker
 _LOOSEST = 0.1  # the share of a step's promised fall that may be left over
 _SETTLED = 1e-3  # a step that promises less of J moves few rows across the margin
-_NEGLIGIBLE = 1e-8  # of the mean curvature
 _STIFFEST = 1e12
 _BLOCK = 16
 
@@ -115,7 +114,9 @@ class SketchedSteps:
 
     def _precondition(self, residual: Array) -> Array:
         part = self._basis @ residual
-        return residual / self._diagonal + (solve_factored(self._factor, part) - part) @ self._basis
+        solved = part.copy()
+        solve_factored(self._factor, solved)
+        return residual / self._diagonal + (solved - part) @ self._basis
 
 
 class _Products:
@@ -125,7 +126,6 @@ class _Products:
         self._problem, self._stiffness = problem, problem.stiffness
         self._curvatures = curvatures = np.empty(len(slacks))
         fill_curvatures(problem, slacks, curvatures)
-        curvatures *= curvatures > _NEGLIGIBLE / len(slacks) * curvatures.sum()
         n_rows, n_columns = int(np.count_nonzero(curvatures)), len(problem.scale)
         self._cost = n_rows * n_columns / 6
         self._parts = np.empty((min(4, count_parts(n_rows, n_columns)), n_columns + 1 + _BLOCK))

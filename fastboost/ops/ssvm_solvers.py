@@ -4,7 +4,6 @@ Both start at zero and stop when the fall in J that a Newton step predicts is be
 With many unknowns, Newton's method first solves a sketch of the problem.
 """
 
-import copy
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -73,7 +72,7 @@ def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int
     solutions: dict[int, Solution] = {}
 
     def solve(index: int) -> None:
-        problem, hessian = problems[index], copy.copy(first) if len(problems) > 1 else first
+        problem, hessian = problems[index], first.copy() if len(problems) > 1 else first
         with np.errstate(all="ignore"):
             start = _origin(problem)
             if not math.isfinite(start.value + start.gradient @ start.gradient):
@@ -92,7 +91,9 @@ def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int
         if len(problems) > 1 and is_newton:
             first.update(np.ones(n_rows))
         # Problems run side by side only while that keeps their matrices small.
-        run_tasks(solve, len(problems), cost=20 * n_rows * n_columns * (n_columns < 2000))
+        run_tasks(
+            solve, len(problems), cost=len(problems) * n_rows * n_columns * 4 * (n_columns < 2000)
+        )
     return [solutions[index] for index in range(len(problems))]
 
 

@@ -3,7 +3,7 @@
 BLAS's own threads would keep spinning after each call, and take the cores from our kernels.
 """
 
-from collections.abc import Iterator
+import math
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ._runtime import (
     task_count,
     wide_vectors,
 )
+from ._runtime.blas import LOWER, PLAIN, dsyrk
 
 _BLOCK_CELLS = 2**17
 
@@ -31,41 +32,44 @@ def tall_product(tall: Array, small: Array) -> Array:
     return out
 
 
-def tall_gram(tall: Array, weights: Array, scale: Array) -> Array:
-    """The sum of weight * a a' over rows of positive weight, where a = (scale * row, 1)."""
-    rows, size = np.flatnonzero(weights > 0), len(scale) + 1
+def add_outer_products(tall: Array, weights: Array, scale: Array, out: Array) -> None:
+    """Add weight * a a' for each row to the upper triangle of `out`, with a = (scale * row, 1)."""
+    rows, size = weights.nonzero()[0], len(out)
     cost = len(rows) * size * (size / 50 + 1)
     n_parts = max(1, min(task_count(cost, len(rows)), 2**26 // size**2, get_num_threads()))
-    sums = [np.zeros((size, size)) for _ in range(n_parts)]
+    sums = [out, *np.zeros((n_parts - 1, size, size))]
+    height, arguments = (
+        max(_BLOCK_CELLS // size, 1024),
+        (read_only(tall), read_only(weights), scale),
+    )
 
     def add_part(part: int) -> None:
         share = rows[len(rows) * part // n_parts : len(rows) * (part + 1) // n_parts]
-        for block in weighted_blocks(tall, share, weights, scale):
-            sums[part] += block.T @ block
+        room = np.empty((min(height, len(share)), size))
+        for start in range(0, len(share), height):
+            _add_block(share[start : start + height], *arguments, room, sums[part])
 
     with serial_blas(cost):
         run_tasks(add_part, n_parts, cost)
     for part in sums[1:]:
-        sums[0] += part
-    return sums[0]
-
-
-def weighted_blocks(tall: Array, rows: Array, weights: Array, scale: Array) -> Iterator[Array]:
-    """Yield sqrt(weight) * (scale * row, 1) for these rows, a cache-sized block at a time."""
-    height = max(_BLOCK_CELLS // (len(scale) + 1), 1024)
-    room = np.empty((min(height, len(rows)), len(scale) + 1))
-    for start in range(0, len(rows), height):
-        block = rows[start : start + height]
-        _gather(read_only(tall), block, read_only(weights), scale, room)
-        yield room[: len(block)]
+        out += part
 
 
 @kernel()
-def _gather(tall: Array, rows: Array, weights: Array, scale: Array, out: Array) -> None:
+def _add_block(
+    rows: Array, tall: Array, weights: Array, scale: Array, room: Array, out: Array
+) -> None:
     wide_vectors()
-    for i in range(len(rows)):
-        root, line = np.sqrt(weights[rows[i]]), tall[rows[i]]
-        for column in range(len(line)):
-            value = root * line[column] * scale[column]
-            out[i, column] = value if abs(value) > 1e-140 else 0.0  # denormal products are slow
-        out[i, len(line)] = root
+    size = len(out)
+    for sign in (1.0, -1.0):
+        count = 0
+        for row in rows:
+            if sign * weights[row] > 0:
+                root, line, scaled = math.sqrt(sign * weights[row]), tall[row], room[count]
+                for column in range(len(line)):
+                    value = root * line[column] * scale[column]
+                    scaled[column] = value if abs(value) > 1e-140 else 0.0  # denormals are slow
+                scaled[len(line)] = root
+                count += 1
+        if count:
+            dsyrk(LOWER, PLAIN, size, count, sign, room, size, 1.0, out, size)

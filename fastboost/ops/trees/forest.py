@@ -79,7 +79,9 @@ class Forest:
                 )
 
         per_row = len(self) * (math.log2(most_nodes) ** 2 / 16 + (scores.shape[1] > 1))
-        run_ranges(vote_rows, n_rows, cost=n_rows * (per_row + len(features)) / 2 + X.size / 4)
+        run_ranges(
+            vote_rows, n_rows, cost=n_rows * (per_row + len(features)) / 2 + check * X.size / 4
+        )
 
     def thresholds(self, feature: int) -> Array:
         """The distinct thresholds on one feature, ascending."""

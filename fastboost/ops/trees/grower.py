@@ -169,7 +169,8 @@ class TreeGrower:
             for step in tasks[0]:
                 step()
         else:
-            run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost)
+            # A helper must first fetch the rows' state from this core, so it pays less than usual.
+            run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost / 4)
         if self._category_scan:
             self._search_categories()
 
