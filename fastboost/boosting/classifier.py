@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from .._state import State, require
 from ..learners.model import Classifier, Learner, Training, find_feature
-from ..learners.protocol import Surface, Task, Trainer, log_share_votes
-from ..learners.targets import read_targets, weigh_classes
+from ..learners.protocol import Surface, Task, log_share_votes
+from ..learners.targets import accuracy, read_targets, weigh_classes
 from ..learners.tree import BaseTree, DecisionStump, RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array
@@ -17,7 +17,7 @@ from ..ops.probabilities import fit_temperature, least_log_loss, log_softmax, so
 from ..ops.reweighting import index_type
 from ..ops.trees.growth import TIE, majorities
 from . import explain
-from .ensemble import Ensemble, Running
+from .booster import Booster, Running
 from .gentle import Gentle, GentleAgainstRest
 from .history import History
 from .logit import Logit
@@ -34,7 +34,7 @@ _RULES: dict[str, tuple[type[Rule], type[Rule]]] = {
 }
 
 
-class AdaBoostClassifier(Classifier, Ensemble):
+class AdaBoostClassifier(Classifier, Booster):
     """AdaBoost over stumps, trees, perceptrons, smooth SVMs or any scikit-learn classifier.
 
     Parameters
@@ -89,7 +89,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
     """
 
     temperature_: float
-    _FITTED: ClassVar = Ensemble._FITTED | {"temperature_"}
+    _FITTED: ClassVar = Booster._FITTED | {"temperature_"}
 
     def __init__(
         self,
@@ -162,7 +162,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
         else:
             leads, scores[own] = scores[own], -np.inf
             leads -= scores.max(axis=1)
-        reach = self._history.reaches.sum() or np.abs(leads).max() or 1.0
+        reach = self._history.total_reach or np.abs(leads).max() or 1.0
         return np.clip(leads / reach, -1.0, 1.0)
 
     def contributions(self, X: Any) -> Array:
@@ -196,7 +196,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
             yield scores, alpha
 
     def _starting_scores(self, X: Any) -> Array:
-        return np.zeros((X.shape[0], len(self.classes_) if len(self.classes_) > 2 else 1))
+        return np.zeros((X.shape[0], self._n_columns))
 
     def _scores(self, X: Any) -> Array:
         scores = self._starting_scores(X)
@@ -204,26 +204,26 @@ class AdaBoostClassifier(Classifier, Ensemble):
         return scores if self._history.n_rounds else scores + self._base
 
     def _respond(self, scores: Array, response: str) -> Array:
-        n_classes = len(self.classes_)
-        if response in ("proba", "log_proba") and n_classes == 1:
+        n_classes, reach = len(self.classes_), self._history.total_reach
+        if response == "class":
+            return self._choose(scores, reach)
+        if response == "decision":
+            return scores - scores.mean(axis=1, keepdims=True) if n_classes > 2 else scores[:, 0]
+        if n_classes == 1:
             return np.full((len(scores), 1), float(response == "proba"))
-        if (
-            self._variant == "SAMME" and self._history.n_rounds
-        ):  # equal alphas cancel, up to rounding
-            if n_classes > 2 and response == "class":
-                return majorities(scores)
-            if n_classes == 2 and response != "decision":
-                doubt = TIE * self._history.alphas.sum()
-                if response == "class":
-                    return (scores[:, 0] > doubt).view(np.uint8)
-                scores = scores * (np.abs(scores) > doubt)
-        if response == "proba":
-            return softmax(scores, self.temperature_)
-        if response == "log_proba":
-            return log_softmax(scores, self.temperature_)
-        if response == "decision" and n_classes > 2:
-            return scores - scores.mean(axis=1, keepdims=True)
-        return super()._respond(scores, response)
+        if n_classes == 2 and (doubt := self._doubt(reach)):
+            scores = scores * (np.abs(scores) > doubt)
+        return (softmax if response == "proba" else log_softmax)(scores, self.temperature_)
+
+    def _choose(self, scores: Array, reach: float) -> Array:
+        doubt = self._doubt(reach)
+        if scores.shape[1] == 1:
+            return (scores[:, 0] > doubt).view(np.uint8)
+        return majorities(scores) if doubt else scores.argmax(axis=1)
+
+    def _doubt(self, reach: float) -> float:
+        """A lead up to this is a tie: under SAMME equal alphas cancel, but only up to rounding."""
+        return TIE * reach if self._variant == "SAMME" else 0.0
 
     def _surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
         return self._committee.surface(at, features, xs) if self._history.n_rounds else None
@@ -263,30 +263,30 @@ class AdaBoostClassifier(Classifier, Ensemble):
         max_redraws = checks.as_count(self.max_redraws, "max_redraws")
         return Policy(resamples, max_redraws * redraws, max_error, self._seed)
 
-    def _monitors(
-        self, training: Training, trainer: Trainer, earlier: History | None
-    ) -> list[Monitor]:
+    def _monitors(self, training: Training, rule: Rule, earlier: History | None) -> list[Monitor]:
         if self.target_error is None:
             return []
-        target, error_after = self._target(), self._tracker(self._error, training, trainer, earlier)
+        target = self._target()
+        error_after = self._tracker(
+            lambda scores, rows: self._error(scores, rows, rule.reach),
+            training,
+            rule.trainer,
+            earlier,
+        )
         return [lambda kept: "target_error" if error_after(kept) <= target else None]
 
     def _target(self) -> float:
         return checks.as_real(self.target_error, "target_error", at_least=0.0) * (1 + 1e-12)
 
     def _is_settled(self, training: Training) -> bool:
-        error = self._error(self._scores(training.table.values), training)
+        scores = self._scores(training.table.values)
+        error = self._error(scores, training, self._history.total_reach)
         if self.stop_reason_ == "perfect":
             return error == 0
         return self.target_error is not None and error <= self._target()
 
-    def _is_worse_than_prior(self, training: Training) -> bool:
-        prior_error = 1 - np.bincount(training.targets, training.weights).max()
-        return self._error(self._scores(training.table.values), training) > prior_error + 1e-9
-
     def _resume(self, rule: Rule, X: Any) -> None:
         rule.follow(self._scores(X), 0.0)  # the weights depend only on the sum of the votes
-        rule.reach = float(self._history.reaches.sum())
 
     def _running(self, X: Any) -> Running:
         scores = self._starting_scores(X)
@@ -301,30 +301,39 @@ class AdaBoostClassifier(Classifier, Ensemble):
         """Early stopping watches this, because the error itself can stay flat for many rounds."""
         return least_log_loss(scores, rows.targets, rows.weights, rows.total_weight)
 
-    def _error(self, scores: Array, rows: Training) -> float:
-        return float(rows.weights[super()._respond(scores, "class") != rows.targets].sum())
+    def _error(self, scores: Array, rows: Training, reach: float) -> float:
+        return float(rows.weights[self._choose(scores, reach) != rows.targets].sum())
 
     def _metric(self, y: Any, predictions: Array, sample_weight: Any) -> float:
-        return float(
-            np.average(
-                read_targets(y, len(predictions), True) == predictions, weights=sample_weight
-            )
-        )
+        return accuracy(y, predictions, sample_weight)
 
     def _prior(self, training: Training) -> Array:
         shares = np.bincount(training.targets, training.weights, max(2, len(self.classes_)))
         return log_share_votes(shares[None], 1e-300, 1.0)[0]
 
     def _conclude(
-        self, history: History, reason: str, training: Training, judges: Training
-    ) -> None:
-        super()._conclude(history, reason, training, judges)
-        self.temperature_ = 1.0
-        if history.n_rounds:
-            scores, weights = self._scores(judges.table.values), judges.weights
-            self.temperature_ = fit_temperature(
-                scores, judges.targets, weights, judges.total_weight
-            )
+        self,
+        history: History,
+        reason: str,
+        training: Training,
+        held_out: Training | None,
+        training_scores: Array | None,
+    ) -> str | None:
+        trouble = super()._conclude(history, reason, training, held_out, training_scores)
+        self.temperature_, judges, scores = 1.0, held_out or training, training_scores
+        if not history.n_rounds:
+            return trouble
+        if held_out or scores is None:
+            scores = self._scores(judges.table.values)
+        self.temperature_ = fit_temperature(
+            scores, judges.targets, judges.weights, judges.total_weight
+        )
+        if self.learning_rate > 1 and not trouble:
+            scores = self._scores(training.table.values) if held_out else scores
+            prior_error = 1 - np.bincount(training.targets, training.weights).max()
+            if self._error(scores, training, history.total_reach) > prior_error + 1e-9:
+                return "boosting diverged, and does worse than the prior; lower learning_rate"
+        return trouble
 
     def _encode(self, y: Any, n_rows: int) -> Array:
         y = read_targets(y, n_rows, True)

@@ -38,10 +38,6 @@ class GentleAgainstRest(Rule):
             for label in range(task.n_classes)
         ]
 
-    @classmethod
-    def members_per_round(cls, n_classes: int) -> int:
-        return n_classes
-
     def prepare(self, prepare: Prepare) -> None:
         self.trainer = prepare(self._rules[0].task)
         for rule in self._rules:

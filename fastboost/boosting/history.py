@@ -39,6 +39,10 @@ class History(NamedTuple):
         return len(self.alphas)
 
     @property
+    def total_reach(self) -> float:
+        return float(self.reaches.sum())
+
+    @property
     def members_per_round(self) -> int:
         return len(self.committee) // self.n_rounds if self.n_rounds else 1
 

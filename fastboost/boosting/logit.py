@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..learners.protocol import Member, Task
+from ..learners.protocol import Member, Task, score_columns
 from ..ops import working_response as ops
 from ..ops._runtime import Array, run_ranges
 from ..ops.probabilities import softmax
@@ -20,14 +20,10 @@ class Logit(Rule):
 
     def __init__(self, task: Task, rate: float) -> None:
         super().__init__(task, rate)
-        n_rows, n_columns = len(task.targets), self.members_per_round(task.n_classes)
+        n_rows, n_columns = len(task.targets), score_columns(task.n_classes)
         self._scores, self._responses = np.zeros((n_rows, n_columns)), np.empty(n_rows)
         # Softmax ignores the mean over classes, so the paper's centring can wait for prediction.
         self._step = rate / 2 * (1 if n_columns == 1 else 1 - 1 / n_columns)
-
-    @classmethod
-    def members_per_round(cls, n_classes: int) -> int:
-        return 1 if n_classes == 2 else n_classes
 
     def prepare(self, prepare: Prepare) -> None:
         self.trainer = prepare(

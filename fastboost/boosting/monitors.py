@@ -29,16 +29,32 @@ class EarlyStopping:
 
 
 class Callbacks:
-    """Reports each round as a subtask of the fit."""
+    """Reports the fit as a task, and each round as a subtask."""
 
-    def __init__(self, context: Any, **arguments: Any) -> None:
-        self._context, self._arguments = context, arguments
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        n_rounds: int,
+        reconstruct: Callable[[], dict[str, Any]],
+    ) -> None:
+        metadata = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self._fit = {"estimator": estimator, "X": X, "y": y, "metadata": metadata}
+        self._round = self._fit | {"reconstruction_attributes": reconstruct}
+        self.are_set = bool(getattr(estimator, "_skl_callbacks", None))
+        self._context = estimator._init_callback_context(task_name="fit", max_subtasks=n_rounds)
+        self._context.call_on_fit_task_begin(**self._fit)
+
+    def finish(self) -> None:
+        self._context.call_on_fit_task_end(**self._fit, reconstruction_attributes={})
 
     def __call__(self, kept: Round) -> str | None:
         # A round is announced only once it is known to be kept, so every task that begins ends.
         task = self._context.subcontext(task_name="round")
-        task.call_on_fit_task_begin(**self._arguments)
-        return "callback" if task.call_on_fit_task_end(**self._arguments) else None
+        task.call_on_fit_task_begin(**self._round)
+        return "callback" if task.call_on_fit_task_end(**self._round) else None
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ..learners.tree import RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array
 from ..ops.median import weighted_medians
-from .ensemble import Ensemble, Running
+from .booster import Booster, Running
 from .history import History
 from .loop import Policy
 from .r2 import LOSSES, R2
@@ -23,7 +23,7 @@ from .rule import Rule
 _BLOCK_CELLS = 2**20
 
 
-class AdaBoostRegressor(RegressorMixin, Ensemble):
+class AdaBoostRegressor(RegressorMixin, Booster):
     """AdaBoost.R2, which predicts the alpha-weighted median of its learners.
 
     Parameters
@@ -101,6 +101,13 @@ class AdaBoostRegressor(RegressorMixin, Ensemble):
 
     def _policy(self, rule: Rule) -> Policy:
         return Policy(self._resamples(rule.trainer, by_default=True), 0, rule.chance, self._seed)
+
+    def _resume(self, rule: Rule, X: Any) -> None:
+        for predictions, alpha in self._replay(X):
+            rule.follow(predictions, alpha)
+
+    def _is_settled(self, training: Training) -> bool:
+        return self._loss(self._scores(training.table.values), training) == 0
 
     def _running(self, X: Any) -> Running:
         outputs, alphas = [], []

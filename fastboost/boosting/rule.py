@@ -34,18 +34,18 @@ class Round(NamedTuple):
 class Rule(ABC):
     chance: float  # the error of guessing; infinite where the error says nothing about progress
     trainer: Trainer
+    scores: Array | None = None  # of the training rows, if they are being kept
 
     def __init__(self, task: Task, rate: float) -> None:
         self.task, self.rate = task, rate
         self.weights = task.weights.copy()
         self.reach = 0.0  # of all rounds so far
 
-    @classmethod
-    def members_per_round(cls, n_classes: int) -> int:
-        return 1
-
     def prepare(self, prepare: Prepare) -> None:
         self.trainer = prepare(self.task)
+
+    def keep_scores(self) -> None:  # noqa: B027
+        """Keep `scores` up to date from now on, if the variant can."""
 
     @abstractmethod
     def propose(self, index: int, rng: np.random.Generator | None) -> Proposal:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from ..learners.protocol import Member, Task, Weak, class_votes, log_share_votes
+from ..learners.protocol import Member, Task, Weak, class_votes, log_share_votes, score_columns
 from ..ops._runtime import Array
 from ..ops.reweighting import exponential_factors, misclassified, rescale
 from ..ops.trees.growth import majorities
@@ -27,6 +27,9 @@ class ExponentialRule(Rule):
     def vote(self, weak: Weak, choices: Array, error: float) -> tuple[Array, float, float]:
         """The votes [leaf, column], alpha and reach of a model that makes mistakes."""
 
+    def keep_scores(self) -> None:
+        self.scores = np.zeros((len(self.weights), score_columns(self._n_classes)))
+
     def propose(self, index: int, rng: np.random.Generator | None) -> Proposal:
         factors, self._factors = self._factors, None
         weak = train(self.trainer, self.weights, index, rng, factors)
@@ -40,11 +43,15 @@ class ExponentialRule(Rule):
 
     def accept(self, proposal: Proposal) -> Round | None:
         error, (weak, totals, choices), _ = proposal
-        if error == 0:
-            if (choices[weak.leaves] != self.task.targets).any():
-                return None  # the mistakes' weights have underflowed
-            return self.decide(weak, choices)
-        return self.update(weak, totals, error, *self.vote(weak, choices, error))
+        if error > 0:
+            kept = self.update(weak, totals, error, *self.vote(weak, choices, error))
+        elif (choices[weak.leaves] == self.task.targets).all():
+            kept = self.decide(weak, choices)
+        else:
+            return None  # the mistakes' weights have underflowed
+        if kept and self.scores is not None:
+            self.scores += kept.members[0].votes.take(weak.leaves, axis=0)
+        return kept
 
     def update(
         self, weak: Weak, totals: Array, error: float, votes: Array, alpha: float, reach: float
@@ -67,6 +74,8 @@ class ExponentialRule(Rule):
 
     def follow(self, scores: Array, alpha: float) -> None:
         labels = self.task.targets
+        if self.scores is not None:
+            self.scores[:] = scores
         if scores.shape[1] == 1:
             exponents = np.where(labels, -scores[:, 0], scores[:, 0])
         else:

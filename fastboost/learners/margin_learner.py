@@ -85,8 +85,7 @@ class MarginLearner(Classifier, Learner):
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
-        n_planes = 1 if len(self.classes_) == 2 else len(self.classes_)
         self._committee = MarginCommittee.from_state(
-            state["committee"], self.n_features_in_, n_planes
+            state["committee"], self.n_features_in_, self._n_columns
         )
         require(len(self._committee) == 1, "alphas")

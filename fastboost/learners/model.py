@@ -14,9 +14,9 @@ from sklearn.utils.validation import validate_data
 from .._state import FORMAT_VERSION, State, check_version, require, revive
 from ..ops._checks import as_weights
 from ..ops._runtime import Array
-from .protocol import Committee, Member, Surface, Task, Trainer
+from .protocol import Committee, Member, Surface, Task, Trainer, score_columns
 from .tables import Categories, Table, read_table, require_finite_numbers, take_rows
-from .targets import encode_classes, read_targets, weigh_classes
+from .targets import accuracy, encode_classes, read_targets, weigh_classes
 
 
 class Training(NamedTuple):
@@ -139,6 +139,10 @@ class Model(BaseEstimator):
 
     # Output
 
+    @property
+    def _n_columns(self) -> int:
+        return score_columns(len(getattr(self, "classes_", ())))
+
     def _scores(self, X: Any) -> Array:
         raise NotImplementedError
 
@@ -245,6 +249,10 @@ class Classifier(ClassifierMixin, Model):
         """The class of each row; a tie goes to the first."""
         indices = self._respond(self._scores(self._read(X)), "class")
         return self.classes_.take(indices)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows, or of their weight, that `predict` gets right."""
+        return accuracy(y, self.predict(X), sample_weight)
 
 
 def find_feature(model: Any, feature: Any) -> int:

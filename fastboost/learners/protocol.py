@@ -142,9 +142,14 @@ class Committee(ABC):
         """Rebuild, checking every index that a kernel will follow."""
 
 
+def score_columns(n_classes: int) -> int:
+    """Two classes share one column, the second's lead over the first. Regression has one too."""
+    return n_classes if n_classes > 2 else 1
+
+
 def class_votes(choices: Array, alpha: float, n_classes: int) -> Array:
     """[leaf, column] votes of size alpha for each leaf's class."""
-    votes = np.zeros((len(choices), n_classes if n_classes > 2 else 1))
+    votes = np.zeros((len(choices), score_columns(n_classes)))
     fill_class_votes(choices, alpha, votes)
     return votes
 

@@ -15,7 +15,7 @@ from ..ops.reweighting import index_type
 
 
 def read_targets(y: Any, n_rows: int, are_classes: bool) -> Array:
-    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
+    if not _is_clean(y, are_classes):
         y = _convert_targets(y, are_classes)
     if len(y) != n_rows:
         raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}")
@@ -27,10 +27,21 @@ def read_targets(y: Any, n_rows: int, are_classes: bool) -> Array:
     return values
 
 
+def _is_clean(y: Any, are_classes: bool) -> bool:
+    """Whether scikit-learn's checks, which take longer than a small fit, would let `y` pass."""
+    if not (type(y) is np.ndarray and y.ndim == 1):
+        return False
+    if y.dtype.kind != "f":
+        return y.dtype.kind in "iubU"
+    return bool(np.isfinite(y).all() and not (are_classes and (y != np.floor(y)).any()))
+
+
 def _convert_targets(y: Any, are_classes: bool) -> Array:
     if hasattr(y, "isna") and np.any(y.isna()):
         raise ValueError("y contains a missing value (NaN)")
     y = y if sparse.issparse(y) else np.asarray(y)  # nullable integers stay integers
+    if _is_clean(y, are_classes):
+        return y
     y = y.astype(object) if y.dtype.kind == "T" else y
     y = check_array(y, ensure_2d=False, dtype=None if are_classes else np.float64, input_name="y")
     y = column_or_1d(y, warn=True)
@@ -47,6 +58,14 @@ def _convert_targets(y: Any, are_classes: bool) -> Array:
     if are_classes:
         check_classification_targets(y)
     return y
+
+
+def accuracy(y: Any, predictions: Array, sample_weight: Any) -> float:
+    y = read_targets(y, len(predictions), True)
+    if isinstance(y[0], str) != isinstance(predictions[0], str):
+        raise ValueError(f"y holds labels like {y[0]}, of another type than the model's classes")
+    weights = None if sample_weight is None else as_weights(sample_weight, "sample_weight", len(y))
+    return float(np.average(y == predictions, weights=weights))
 
 
 def encode_classes(y: Array) -> tuple[Array, Array]:
