@@ -1,9 +1,9 @@
 """Tables as people have them, turned into arrays that the kernels read.
 
-Arrays of numbers pass through uncopied, and sparse ones become CSR.
- A data frame with text or categorical columns becomes a
-float64 array in which each category is its index in that column's list, and NaN stands for a
-missing value or an unknown category. Booleans are the numbers 0 and 1, which split the same way.
+Arrays of numbers pass through uncopied, and sparse ones become CSR. A data frame with text or
+categorical columns becomes a float64 array in which each category is its index in that column's
+list, and NaN stands for a missing value or an unknown category. Booleans are the numbers 0 and 1,
+which split the same way.
 """
 
 import math
@@ -22,6 +22,9 @@ from ..ops._runtime import Array, run_ranges
 from ..ops.trees.columns import MAX_CATEGORIES
 
 Categories = dict[int, list[Any]]  # by column; numeric columns have no entry
+
+
+_PLAIN_NUMBERS = {nw.Float64(), nw.Float32(), nw.Int64(), nw.Int32()}  # float64 holds them together
 
 
 class Table(NamedTuple):
@@ -116,7 +119,9 @@ def _read_frame(X: Any, categories: Categories | None) -> Table:
     if 0 in frame.shape:
         raise ValueError(f"X must have at least one row and one column, got shape {frame.shape}")
     if not from_pandas:
-        return _read_columns(list(frame.iter_columns()), names, categories)
+        if categories or not set(frame.schema.values()) <= _PLAIN_NUMBERS:
+            return _read_columns(list(frame.iter_columns()), names, categories)
+        return Table(as_numbers(frame.to_numpy(), "X", 2), {}, names)
     dtypes = set(frame.dtypes)
     if not categories and all(isinstance(t, np.dtype) and t.kind in "fiub" for t in dtypes):
         values = frame.to_numpy(dtype=None if len(dtypes) == 1 else np.float64)

@@ -49,13 +49,14 @@ def for_each_block(
         transposed = np.zeros((n_inputs + 3, min(height, len(X)) * (centers is None)))
         for start in range(first * height, stop * height, height):
             rows = slice(start, start + height)
-            block = np.ascontiguousarray(X[rows], dtype=np.float64)
-            margins = np.empty((n_planes + 1, len(block)))
-            if centers is None:
-                _linear_margins(read_only(block), coef, intercept, transposed, margins)
+            margins = np.empty((n_planes + 1, len(X[rows])))
+            if centers is None and n_planes == 1 and X.flags.c_contiguous:
+                _lone_margins(read_only(X[rows]), coef[0], intercept[0], margins[0])
+            elif centers is None:
+                _linear_margins(read_only(X), start, coef, intercept, transposed, margins)
             else:
-                values = np.empty((len(block), n_inputs))
-                centers.fill_rows(block, values)
+                values = np.empty((margins.shape[1], n_inputs))
+                centers.fill_rows(X[rows], values)
                 with np.errstate(over="ignore", invalid="ignore"):
                     np.matmul(coef, values.T, out=margins[:-1])
                 margins[:-1] += intercept[:, None]
@@ -69,16 +70,33 @@ def for_each_block(
 
 
 @kernel()
-def _linear_margins(X: Array, coef: Array, intercept: Array, block: Array, margins: Array) -> None:
+def _lone_margins(X: Array, coef: Array, intercept: float, margins: Array) -> None:
+    """`_linear_margins` for one plane, which does not repay transposing the rows."""
+    wide_vectors()
+    for row in range(0, len(X), 4):  # four sums at a time hide each other's latency
+        last = len(X) - 1
+        j, k, m = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        p, q, r, s = X[row], X[j], X[k], X[m]
+        a = b = c = d = intercept
+        for i in range(len(coef)):
+            w = coef[i]
+            a, b, c, d = fma(w, p[i], a), fma(w, q[i], b), fma(w, r[i], c), fma(w, s[i], d)
+        margins[row], margins[j], margins[k], margins[m] = a, b, c, d
+
+
+@kernel()
+def _linear_margins(
+    X: Array, start: int, coef: Array, intercept: Array, block: Array, margins: Array
+) -> None:
     """Adds the features strictly in order, unlike BLAS, so that a grid can repeat the rounding.
 
     A pass takes two planes and four features. `block` and `margins` have spare rows for padding.
     """
     wide_vectors()
-    n_rows, last = len(X), X.shape[1] - 1
+    n_rows, last = margins.shape[1], X.shape[1] - 1
     for feature in range(last + 1):
         for row in range(n_rows):
-            block[feature, row] = X[row, feature]
+            block[feature, row] = X[np.uint64(start + row), feature]
     for one in range(0, len(coef), 2):
         two = min(one + 1, len(coef) - 1)
         ones, twos, v, w = margins[one], margins[one + 1], coef[one], coef[two]
