@@ -1,11 +1,12 @@
 """The one table of cases."""
 
 from .fit_cases import margin_cases, tree_cases
+from .interface_cases import interface_cases
 from .op_cases import op_cases
 from .predict_cases import predict_cases
 
 CASES = {
     case.name: case
-    for family in (tree_cases, margin_cases, predict_cases, op_cases)
+    for family in (tree_cases, margin_cases, predict_cases, interface_cases, op_cases)
     for case in family()
 }

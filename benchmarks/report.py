@@ -15,6 +15,7 @@ from numba.core.codegen import get_host_cpu_features, ll
 import fastboost
 
 from .cases import CASES
+from .interface_cases import TENTH
 from .measure import Result, format_seconds, measure
 from .race import BOOSTERS
 from .startup import measure_startup
@@ -23,6 +24,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 _LIBRARIES = (
     "numba numpy scipy scikit-learn lightgbm xgboost xgboost-cpu catboost scikit-learn-intelex"
 )
+_YARDSTICKS = ("X @ Y.T", TENTH)  # not rivals: they do only part of the job
 _REAL_TABLES = ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")
 _CHARTED = "|".join(
     (
@@ -53,6 +55,7 @@ _PAGE = """# Benchmarks
   depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only the
   fastest is shown. They bin the data and fit another loss, so their accuracy differs.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
+- "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
   pixels that equal `predict`, and for an op the greatest difference from the reference.
 - Memory is the peak that fastboost allocates during the call, its output included.
@@ -126,8 +129,8 @@ def _rivals(result: Result) -> list[str]:
 
 
 def _least_speedup(result: Result) -> float:
-    """`X @ Y.T` is a limit, not a rival: it does only part of the job."""
-    return min((result.speedup(name) for name in _rivals(result) if name != "X @ Y.T"), default=1.0)
+    rivals = [name for name in _rivals(result) if name not in _YARDSTICKS]
+    return min(map(result.speedup, rivals), default=1.0)
 
 
 def _ratio(value: float) -> str:

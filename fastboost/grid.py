@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from .learners.model import Model, find_feature
 from .learners.tables import is_frame, is_missing
 from .ops import _checks as checks
-from .ops._runtime import Array, run_tasks, serial_blas
+from .ops._runtime import Array, run_bands, serial_blas
 
 _METHODS = {
     "class": "predict",
@@ -99,8 +99,7 @@ def _fill(source: "_AnyModel", xs: Array, ys: Array, out: Array) -> None:
     paint, depth = source.painter(distinct_xs), out.shape[2:]
     height = max(1, source.cells_per_band // (len(xs) * source.width))
 
-    def fill_band(band: int) -> None:
-        rows = slice(band * height, (band + 1) * height)
+    def fill_band(rows: slice) -> None:
         distinct_ys, y_cells = source.cells(ys[rows], source.pair[1])
         tile = paint(distinct_ys).astype(out.dtype, copy=False)
         tile = tile.reshape(len(distinct_ys), len(distinct_xs), *depth)
@@ -112,7 +111,7 @@ def _fill(source: "_AnyModel", xs: Array, ys: Array, out: Array) -> None:
 
     cost = source.cost_per_pixel * len(xs) * len(ys)
     with serial_blas(cost if source.uses_blas else 0):
-        run_tasks(fill_band, -(-len(ys) // height), cost)
+        run_bands(fill_band, len(ys), height, cost)
 
 
 class _AnyModel:

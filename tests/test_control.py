@@ -1,8 +1,12 @@
 """Class weights, early stopping, warm starts, callbacks, and seeing inside a model."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.callback import ScoringMonitor
 from sklearn.datasets import load_iris, make_classification
@@ -21,6 +25,8 @@ from fastboost import (
     SmoothSVC,
     datasets,
 )
+
+from .strategies import rngs
 
 ALGORITHMS = ["SAMME", "SAMME.R", "gentle", "logit"]
 
@@ -214,3 +220,12 @@ def test_a_class_without_weight_has_none_in_any_round():
     X, y = load_iris(return_X_y=True)
     model = AdaBoostClassifier(class_weight={0: 0}).fit(X, y)
     assert not np.array(list(model.staged_sample_weights(X, y)))[:, y == 0].any()
+
+
+@given(rngs, st.sampled_from([2, 3]))
+def test_target_error_sees_ties_as_predict_does(rng, n_classes):
+    X, y = rng.integers(3, size=(12, 2)), np.arange(12) % n_classes
+    with warnings.catch_warnings(action="ignore"):
+        errors = [1 - s for s in AdaBoostClassifier(n_estimators=12).fit(X, y).staged_score(X, y)]
+        model = AdaBoostClassifier(n_estimators=12, target_error=min(errors, default=0)).fit(X, y)
+    assert len(model.estimator_weights_) == (np.argmin(errors) + 1 if errors else 0)

@@ -13,6 +13,9 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fastboost import AdaBoostClassifier, DecisionTree
+from fastboost.ops.probabilities import fit_temperature
+
+from .strategies import noisy_labels
 
 
 def test_round_one_equals_the_lone_svc(moons):
@@ -101,3 +104,15 @@ def test_a_row_drawn_twice_counts_twice_in_a_leaf(moons):
         for cls in (DecisionTreeClassifier, Unrecognised)
     )
     np.testing.assert_allclose(ours.estimator_errors_, theirs.estimator_errors_)
+
+
+@pytest.mark.parametrize("algorithm", ["SAMME", "SAMME.R"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_temperature_fits_the_scores_that_predict_gives(rng, algorithm, n_classes):
+    X = rng.standard_normal((200, 3))
+    y = noisy_labels(rng, X, n_classes)
+    model = AdaBoostClassifier(GaussianNB(), algorithm=algorithm, warm_start=True, random_state=0)
+    for n_estimators in (3, 6):
+        scores = model.set_params(n_estimators=n_estimators).fit(X, y).decision_function(X)
+        expected = fit_temperature(scores.reshape(200, -1), y, np.full(200, 1 / 200), 200)
+        assert model.temperature_ == pytest.approx(expected)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris, make_classification, make_moons
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -19,6 +20,8 @@ from fastboost import (
     datasets,
     ops,
 )
+
+from .strategies import noisy_labels
 
 
 def _expected_failures(estimator):
@@ -169,3 +172,24 @@ def test_a_kernel_that_cancels_to_noise_warns(moons):
 def test_an_overflowing_kernel_is_refused(moons):
     with pytest.raises(ValueError, match="overflows"):
         SmoothSVC(kernel="poly").fit(*moons).predict([[1e110, 1]])
+
+
+@pytest.mark.parametrize("model", [DecisionTree(2), Perceptron(random_state=0)], ids=repr)
+@pytest.mark.parametrize("kind", [int, bool, float, str])
+def test_score_is_scikit_learns_accuracy(rng, moons, model, kind):
+    X, y, weights = moons[0], moons[1].astype(kind), rng.random(400)
+    expected = accuracy_score(y, model.fit(X, y).predict(X), sample_weight=weights)
+    assert model.score(X, y.astype(object), weights) == pytest.approx(expected, rel=1e-12)
+    with pytest.raises(ValueError, match="another type"):
+        model.score(X, moons[1].astype(int if kind is str else str))
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_newton_and_bfgs_agree_with_hundreds_of_centres(rng, n_classes):
+    X = rng.standard_normal((500, 6))
+    y, weights = noisy_labels(rng, X, n_classes), rng.poisson(1, 500)
+    newton, bfgs = (
+        SmoothSVC(solver=solver).fit(X, y, weights).decision_function(X)
+        for solver in ("newton", "bfgs")
+    )
+    np.testing.assert_allclose(newton, bfgs, atol=1e-4)

@@ -18,7 +18,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ..ops._checks import as_numbers
-from ..ops._runtime import Array, run_ranges
+from ..ops._runtime import Array, run_bands
 from ..ops.trees.columns import MAX_CATEGORIES
 
 Categories = dict[int, list[Any]]  # by column; numeric columns have no entry
@@ -89,18 +89,16 @@ def require_finite_numbers(table: Table, learner: str) -> None:
     if table.values.dtype.kind != "f":
         return
 
-    def check(start: int, stop: int) -> None:
-        for first in range(start, stop, height):
-            finite = np.isfinite(table.values[first : min(first + height, stop)])
-            if not finite.all():
-                column = int(finite.all(axis=0).argmin())
-                where = f"in column {table.names[column]!r}"
-                if np.isinf(table.values[:, column]).any():
-                    raise ValueError(f"X contains infinity {where}")
-                raise ValueError(f"X contains NaN {where}, which {learner} cannot use; {advice}")
+    def check(rows: slice) -> None:
+        finite = np.isfinite(table.values[rows])
+        if not finite.all():
+            column = int(finite.all(axis=0).argmin())
+            where = f"in column {table.names[column]!r}"
+            if np.isinf(table.values[:, column]).any():
+                raise ValueError(f"X contains infinity {where}")
+            raise ValueError(f"X contains NaN {where}, which {learner} cannot use; {advice}")
 
-    height = 1 + 2**18 // len(table.names)
-    run_ranges(check, len(table.values), cost=table.values.size / 4)
+    run_bands(check, len(table.values), 1 + 2**18 // len(table.names), cost=table.values.size / 4)
 
 
 def take_rows(X: Any, rows: Array | slice) -> Any:

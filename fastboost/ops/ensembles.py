@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _checks as checks
 from . import margins
-from ._runtime import Array, read_only, run_ranges, run_tasks, serial_blas
+from ._runtime import Array, read_only, run_bands, run_ranges, serial_blas
 from .gaussian_grid import GaussianGrid
 from .gram_matrix import Centers, KernelFunction
 from .linear_grid import LinearGrid
@@ -126,12 +126,11 @@ def _grid(xs: ArrayLike, ys: ArrayLike, alphas: Array, prepare: Callable[[Array]
     )
     grid, height = prepare(ascending), 1 + 2**16 // len(x_axis)
 
-    def fill_band(band: int) -> None:
-        rows = slice(band * height, (band + 1) * height)
+    def fill_band(rows: slice) -> None:
         out[rows] = grid.votes(y_axis[rows], alphas)[:, places, 0]
 
     with serial_blas(out.size * isinstance(grid, GaussianGrid)):
-        run_tasks(fill_band, -(-len(y_axis) // height), cost=2 * out.size)
+        run_bands(fill_band, len(y_axis), height, cost=2 * out.size)
     return out
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks as checks
-from ._runtime import Array, exp, kernel, read_only, run_tasks, serial_blas, wide_vectors
+from ._runtime import Array, exp, kernel, read_only, run_bands, serial_blas, wide_vectors
 
 KERNELS = ("linear", "rbf", "poly")
 
@@ -96,17 +96,16 @@ class Centers:
         height = max(_TILE // n_centers, min(4 * X.shape[1], 384), 1)
         height = min(height, -(-n_rows // 4)) if self.cost(n_rows) > 1e5 else n_rows
 
-        def fill_band(band: int) -> None:
-            start, stop = band * height, min(n_rows, (band + 1) * height)
-            self.fill_rows(X[start:stop], out[start:stop], first_center=start * mirror)
+        def fill_band(rows: slice) -> None:
+            self.fill_rows(X[rows], out[rows], first_center=rows.start * mirror)
             if mirror:
-                _mirror(out, start, stop)
+                _mirror(out, rows.start, rows.stop)
 
         if height >= n_rows and self.cost(n_rows) < 1e5:
-            fill_band(0)
+            fill_band(slice(0, n_rows))
         else:
             with serial_blas(0.0 if self._is_direct else self.cost(n_rows)):
-                run_tasks(fill_band, -(-n_rows // height), self.cost(n_rows))
+                run_bands(fill_band, n_rows, height, self.cost(n_rows))
         if symmetric and self.function.name == "rbf":
             out.flat[:: n_rows + 1] = 1.0
 

@@ -3,9 +3,11 @@
 Two classes have one column of scores, f, which stands for the votes (-f / 2, f / 2).
 """
 
+from functools import partial
+
 import numpy as np
 
-from ._runtime import Array, exp, inline, kernel, run_ranges, wide_vectors
+from ._runtime import Array, exp, inline, kernel, run_bands, run_ranges, wide_vectors
 
 _BLOCK_CELLS = 2**14
 _LEAST_TEMPERATURE = 1e-6  # 0 would make all classes equal, and argmax disagree with `predict`
@@ -90,20 +92,17 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: 
     height = max(1, _BLOCK_CELLS // n_classes)
     parts = np.empty((-(-len(scores) // height), 2))
 
-    def sum_blocks(first: int, stop: int, temperature: float) -> None:
-        for block in range(first, stop):
-            rows = slice(block * height, (block + 1) * height)
-            arguments = (labels[rows], weights[rows], doubts)
-            if n_classes == 2:
-                parts[block] = _two_class_slopes(scores[rows].ravel(), temperature, *arguments)
-            else:
-                parts[block] = _loss_slopes(
-                    scores[rows], softmax(scores[rows], temperature), *arguments
-                )
+    def sum_band(temperature: float, rows: slice) -> None:
+        band, arguments = scores[rows], (labels[rows], weights[rows], doubts)
+        if n_classes == 2:
+            slopes = _two_class_slopes(band.ravel(), temperature, *arguments)
+        else:
+            slopes = _loss_slopes(band, softmax(band, temperature), *arguments)
+        parts[rows.start // height] = slopes
 
     low, high, temperature = _LEAST_TEMPERATURE, 1.0, 1.0
     for _ in range(100):
-        run_ranges(sum_blocks, len(parts), temperature, cost=4 * n_classes * len(scores))
+        run_bands(partial(sum_band, temperature), len(scores), height, 2 * n_classes * len(scores))
         slope, curvature = parts.sum(axis=0).tolist()
         low, high = (temperature, high) if slope <= 0 else (low, temperature)
         step = slope / curvature if curvature > 0 else high

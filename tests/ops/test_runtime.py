@@ -7,6 +7,7 @@ import pytest
 
 import fastboost
 from fastboost.ops._runtime import exp, kernel, log1p, run_tasks, wide_vectors
+from fastboost.ops._runtime.spin import FINISHED, OFFERED, await_signal
 
 
 @kernel()
@@ -86,6 +87,13 @@ def test_offers_to_busy_helpers_hold_no_memory():
 
     run_tasks(outer, 8, cost=1e9)
     assert sum(alive) <= 2
+
+
+def test_waiting_awake_ends_with_or_without_a_signal():
+    signals = np.array([5, 0])
+    assert await_signal(signals, OFFERED, 4)
+    assert not await_signal(signals, OFFERED, 5)
+    assert signals[FINISHED] == 2
 
 
 def test_a_failure_in_any_task_reaches_the_caller():

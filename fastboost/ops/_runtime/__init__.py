@@ -2,7 +2,15 @@
 
 from .bundle import Bundle, Constant
 from .jit import Array, bind, inline, kernel, read_only
-from .pool import get_num_threads, run_ranges, run_tasks, serial_blas, set_num_threads, task_count
+from .pool import (
+    get_num_threads,
+    run_bands,
+    run_ranges,
+    run_tasks,
+    serial_blas,
+    set_num_threads,
+    task_count,
+)
 from .vector import (
     add_pair,
     aligned_zeros,
@@ -32,6 +40,7 @@ __all__ = [
     "log1p",
     "prefetch",
     "read_only",
+    "run_bands",
     "run_ranges",
     "run_tasks",
     "serial_blas",

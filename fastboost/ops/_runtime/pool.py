@@ -2,7 +2,8 @@
 
 Kernels release the GIL, so plain threads run them in parallel. Unlike `prange`, this survives
 `fork` and calls from several threads at once. The caller works too and takes back whatever no
-helper has started, so a nested call or a busy pool never waits.
+helper has started, so a nested call or a busy pool never waits. After a job, helpers stay awake for
+a moment, in case another follows.
 """
 
 import os
@@ -91,6 +92,12 @@ def run_ranges(function: Callable[..., object], n: int, *arguments: Any, cost: f
     run_tasks(
         lambda i: function(n * i // n_tasks, n * (i + 1) // n_tasks, *arguments), n_tasks, cost
     )
+
+
+def run_bands(task: Callable[[slice], object], n_rows: int, height: int, cost: float) -> None:
+    """Call `task(rows)` on slices of a fixed height that cover `range(n_rows)`."""
+    starts = range(0, n_rows, height)
+    run_tasks(lambda i: task(slice(starts[i], min(starts[i] + height, n_rows))), len(starts), cost)
 
 
 def serial_blas(cost: float) -> AbstractContextManager[None]:

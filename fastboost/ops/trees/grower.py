@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -158,19 +159,21 @@ class TreeGrower:
         if n_nodes > self._n_histograms:
             tasks, cost = self._row_tasks, 4.0 * table.n_entries
         else:
-            cost = self._scan_cost * (n_nodes + 1) / 2
-            tasks = self._bin_tasks
+            tasks, cost = self._bin_tasks, self._scan_cost * (n_nodes + 1) / 2
             if not again:
                 if depth:
                     self._plan_children()
-                cost += 0.6 * table.n_entries * self._pick_rows() / table.n_rows
-                tasks = self._fill_and_search_tasks
+                share = self._pick_rows() / table.n_rows
+                if self._lone_fill:
+                    self._lone_fill()
+                else:
+                    tasks, cost = self._fill_and_search_tasks, cost + 0.6 * table.n_entries * share
+            cost *= histograms.SHARING
         if len(tasks) == 1:
             for step in tasks[0]:
                 step()
         else:
-            # A helper must first fetch the rows' state from this core, so it pays less than usual.
-            run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost / 4)
+            run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost)
         if self._category_scan:
             self._search_categories()
 
@@ -191,28 +194,41 @@ class TreeGrower:
         return max(1, min(quicker, lean, len(growth.nodes) // 2))
 
     def _plan_tasks(self) -> None:
-        """Give each task a run of panels, and bind the kernels that search them."""
+        """Give each task a run of features, and bind the kernels that search them."""
         table, growth, sums = self._table, self._growth, self._histograms.sums
         self._scan_cost = 2.0 * sums[0].size
-        n_tasks = task_count(table.n_entries / 2 + self._scan_cost, len(table.panels))
+        fills = [
+            bind(histograms.fill_histograms, growth, self._histograms, p) for p in table.panels
+        ]
+        self._lone_fill = fills[0] if len(fills) == 1 else None
+        edges = self._cut_features()
         has_categories = bool(table.n_categories.any())
-        self._found = np.zeros((n_tasks + has_categories, len(growth.nodes)), CANDIDATE)
+        self._found = np.zeros((len(edges) - 1 + has_categories, len(growth.nodes)), CANDIDATE)
         most_bins = table.columns.features["n_bins"].max()
         self._searches: list[Search] = []
         self._bin_tasks: list[list[Callable[[], None]]] = []
         self._fill_and_search_tasks: list[list[Callable[[], None]]] = []
-        for task in range(n_tasks):
-            panels = table.panels[
-                len(table.panels) * task // n_tasks : len(table.panels) * (task + 1) // n_tasks
-            ]
-            state = self._new_search(task, panels[0].first_feature, panels[-1].stop_feature)
+        for task, (first, stop) in enumerate(pairwise(edges)):
+            state = self._new_search(task, first, stop)
             scan = bounds.new_bin_scan(most_bins, sums.shape[2])
-            fills = [bind(histograms.fill_histograms, growth, self._histograms, p) for p in panels]
             search_bins = bind(bounds.search_bins, table.columns, growth, sums, state, scan)
+            own = [first <= panel.first_feature < stop for panel in table.panels]
             self._searches.append(state)
             self._bin_tasks.append([search_bins])
-            self._fill_and_search_tasks.append([*fills, search_bins])
+            self._fill_and_search_tasks.append([*compress(fills, own), search_bins])
         self._category_scan = self._plan_categories(most_bins) if has_categories else None
+
+    def _cut_features(self) -> list[int]:
+        """Where the tasks' runs of features meet. Several panels are shared out whole."""
+        table = self._table
+        starts = [panel.first_feature for panel in table.panels]
+        starts = starts if len(starts) > 1 else list(range(table.n_features))
+        is_swept = self._n_histograms < len(self._growth.nodes) // 2
+        cost = self._scan_cost * self._n_histograms / 2 + table.n_entries * (8 if is_swept else 0.5)
+        n_tasks = task_count(cost if is_swept else histograms.SHARING * cost, len(starts))
+        return [starts[len(starts) * task // n_tasks] for task in range(n_tasks)] + [
+            table.n_features
+        ]
 
     def _plan_categories(self, most_bins: int) -> categories.CategoryScan:
         table, growth, sums = self._table, self._growth, self._histograms.sums

@@ -30,6 +30,9 @@ from .._runtime import (
 from .columns import ROW, Columns
 from .growth import TIE, Growth, weight_of
 
+# Threads pay less than usual here, because each must first fetch the rows' state from another.
+SHARING = 0.25
+
 _ROUNDING = 2.0**-52
 _CACHE_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 _LEAST_ROW_ENTRIES = 12  # narrower panels would spend their time on the rows' weights
@@ -80,7 +83,7 @@ def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
     features = columns.features
     entries = features["stop"] - features["start"] - (features["common"] >= 0)
     n_entries, n_bins = int(entries.sum()), features["n_bins"]
-    threads = task_count(n_entries / 2, len(features))
+    threads = task_count(SHARING * (n_entries / 2 + 4 * n_bins.sum()), len(features))
     wanted = min(n_bins.sum() / _CACHE_BINS, n_entries / (_LEAST_ROW_ENTRIES * n_rows))
     n_panels = threads * max(1, round(wanted / threads))
     work = entries + 8 * n_bins
