@@ -234,7 +234,7 @@ def test_nullable_labels_keep_their_values(labels):
 
 @pytest.mark.parametrize("dtypes", [("Float32", "Int32"), ("Int64", "Int64"), ("Float64", "Int64")])
 def test_a_polars_frame_of_numbers_with_nulls_equals_its_array(rng, dtypes):
-    X = rng.integers(50, size=(100, 2)) + [0.0, 2**25]
+    X = rng.integers(50, size=(100, 2)) + np.array([0.0, 2**25])
     X[rng.random(X.shape) < 0.1], y = np.nan, rng.integers(2, size=100)
     frame = pl.DataFrame(X, schema=["a", "b"]).fill_nan(None)
     frame = frame.cast({name: getattr(pl, kind) for name, kind in zip("ab", dtypes, strict=True)})

@@ -190,7 +190,7 @@ class TreeGrower:
         table, growth = self._table, self._growth
         cells = table.n_bins * growth.totals.shape[1]
         quicker = 8 * table.n_entries // (cells + 4 * table.n_bins)
-        lean = max(table.n_entries // 8, 2**20) // cells
+        lean = max(table.n_entries // 2, 2**22) // cells
         return max(1, min(quicker, lean, len(growth.nodes) // 2))
 
     def _plan_tasks(self) -> None:
