@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -30,17 +31,19 @@ def _fit(source: Source, make: Callable[[str], Any], contender: str) -> Run:
     return Run(lambda: clone(model).fit(split.X, split.y), partial(_accuracy, split))
 
 
-def _fit_trees(source: Source, depth: int, contender: str, **options: Any) -> Run:
-    split, rounds = source(), ROUNDS
+def _fit_trees(
+    source: Source, depth: int, contender: str, rounds: int = ROUNDS, **options: Any
+) -> Run:
+    split, wanted = source(), rounds
     if contender in ("scikit-learn", "reference"):  # at about 100 ns a cell, a level and a round
-        rounds = int(np.clip(1e7 / (split.X.size * depth), 1, ROUNDS))
+        rounds = int(np.clip(1e7 / (split.X.size * depth), 1, wanted))
     if contender == "reference":
         call = partial(
             reference.boost_trees, split.X, split.y, max_depth=depth, n_estimators=rounds
         )
     else:
         call = partial(peers.booster(contender, depth, rounds, **options).fit, split.X, split.y)
-    return Run(call, partial(_accuracy, split) if rounds == ROUNDS else None, ROUNDS / rounds)
+    return Run(call, partial(_accuracy, split) if rounds == wanted else None, wanted / rounds)
 
 
 def _by_threads(source: Source, depth: int, contender: str) -> Run:
@@ -115,6 +118,10 @@ def tree_cases() -> Iterator[Case]:
         name = f"fit {'stumps' if depth == 1 else 'depth 3'}, {n:,} × {d:,}"
         prepare = partial(_fit_trees, partial(data.spheres, n, d), depth)
         yield Case(name, prepare, exact + BOOSTERS, targets, is_slow=n * d * depth > 5e6)
+    for n, d, depth in product((5000, 100_000), (8, 40), (6, 9)):
+        prepare = partial(_fit_trees, partial(data.clusters, n, d), depth, rounds=50)
+        name = f"fit 50 trees of depth {depth}, {n:,} × {d}"
+        yield Case(name, prepare, BOOSTERS, {"boosters": 1}, is_slow=n * d > 40_000)
     for depth in (1, 3):
         prepare = partial(_by_threads, partial(data.spheres, 100_000, 28), depth)
         yield Case(f"threads, depth {depth}, 100,000 × 28", prepare, ("one thread",), is_slow=True)

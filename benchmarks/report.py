@@ -51,9 +51,9 @@ _PAGE = """# Benchmarks
 - A figure is the rival's time over fastboost's: same input, same run, same threads, through the
   public call. Times are medians after a warm-up; a rival's call of over two seconds is timed once.
 - On a shared machine a ratio can move by a third from one run to the next.
-- Ensembles of trees have 200 rounds, and the regressor 50. Rivals keep their defaults apart from
-  depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only the
-  fastest is shown. They bin the data and fit another loss, so their accuracy differs.
+- Ensembles of trees have 200 rounds unless named, and the regressor 50. Rivals keep their defaults
+  apart from depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting
+  only the fastest is shown. They bin the data and fit another loss, so their accuracy differs.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
 - "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of

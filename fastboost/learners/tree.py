@@ -11,8 +11,9 @@ from sklearn.utils import Tags
 from .._state import State, require
 from ..ops import _checks as checks
 from ..ops._runtime import Array
-from ..ops.trees.grower import CRITERIA, SortedTable, TreeGrower
+from ..ops.trees.grower import CRITERIA, TreeGrower
 from ..ops.trees.growth import majorities
+from ..ops.trees.search import SortedTable
 from .model import Classifier, Learner
 from .protocol import Member, Task, Trainer, Weak
 from .tables import Table

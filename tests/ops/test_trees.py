@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from fastboost import ops, reference
-from fastboost.ops.trees.grower import SortedTable, TreeGrower
+from fastboost.ops.trees.grower import TreeGrower
+from fastboost.ops.trees.search import SortedTable
 
 from ..strategies import awkward_table, awkward_weights, noisy_labels, rngs, sizes
 

@@ -1,4 +1,4 @@
-"""What every kernel shares: the jit policy, the thread pool and vector arithmetic."""
+"""What every kernel shares: how it is compiled, the thread pool and vector arithmetic."""
 
 from .bundle import Bundle, Constant
 from .jit import Array, bind, inline, kernel, read_only

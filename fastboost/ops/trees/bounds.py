@@ -21,12 +21,15 @@ from .gain import (
     has_enough_rows,
     has_two_sides,
     offer_gain,
+    offer_split,
 )
-from .growth import TIE, Growth, weight_of
-from .sweep import sweep_rows
+from .growth import TIE, Growth, add_row, holds_row, weight_of
+from .screen import open_screen, surplus, with_row
 
 _EDGES_IN_CACHE = 768
 _SHORTLIST = 1024  # the longer bins wait, the more of them a risen floor rules out
+
+_SMALL_NODE = 0.12  # of the rows
 
 _LANE = np.dtype(
     [
@@ -223,48 +226,44 @@ def _offer_shortlist(
             left = scan.shortlist_left[index]
             for channel in range(growth.n_channels):
                 search.left[node, channel] = left[channel]
-            if _may_reach(growth, node, columns.order[start:stop], left, bar - TIE / 4):
-                sweep_rows(columns, growth, search, start, stop, node)
+            if _may_reach(growth, node, columns.order[start:stop], left, bar):
+                _offer_thresholds(columns, growth, search, start, stop, node)
         offer_gain(growth, search, node, entry.gain, entry.left_share, stop - 1, stop)
 
 
 @inline("contract", "nnan", "nsz")
 def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: float) -> bool:
-    """Whether a threshold among these rows might gain `bar`. It uses up `left`.
-
-    Unlike a sweep it neither branches nor divides, and its work per row is the same for any
-    number of classes.
-    """
-    totals, scale = growth.totals[node], 1 / growth.work[node].weight
-    if growth.by_error and growth.n_classes > 2:
-        return True
-    share = squares = overlap = purity = 0.0
-    for label in range(growth.n_classes):
-        part, prior = left[label] * scale, totals[label] * scale
-        share, squares = share + part, squares + part * part
-        overlap, purity = overlap + part * prior, purity + prior * prior
-    second, prior, excess = left[1] * scale, totals[1] * scale, -1.0
+    """Whether a threshold among these rows might gain `bar`. It uses up `left`."""
+    screen, scale, excess = open_screen(growth, node, left), 1 / growth.work[node].weight, -1.0
+    is_small, is_new = node > 0 and growth.work[node].size < _SMALL_NODE, False
     for i in range(len(entries)):
-        if growth.by_error:
-            lead = (
-                abs(2 * second - share) + abs(2 * (prior - second) - 1 + share) - abs(2 * prior - 1)
-            )
-            surplus = lead / 2 - bar
-        elif growth.n_classes == 2:
-            offset = second - share * prior
-            surplus = 2 * offset * offset - bar * share * (1 - share)
-        else:
-            spread = squares - 2 * share * overlap + share * share * purity + 1e-13 * share * share
-            surplus = spread - bar * share * (1 - share)
-        excess = max(excess, surplus if i and entries[i] >= NEW_VALUE else -1.0)
-        row = entries[i] & ROW
-        weight = growth.weights[row] * (scale * ((node == 0) | (growth.node_of_row[row] == node)))
-        share += weight
+        row, is_new = entries[i] & ROW, is_new | ((entries[i] >= NEW_VALUE) & (i > 0))
+        if is_small and growth.node_of_row[row] != node:  # so likely that it is predicted
+            continue
+        margin = surplus(growth, screen, bar)
+        excess, is_new = max(excess, margin if is_new else -1.0), False
+        weight = growth.weights[row] * ((node == 0) | (growth.node_of_row[row] == node))
         if growth.n_classes == 2:
-            second += weight * (growth.shares[row] if growth.is_regression else growth.labels[row])
+            target = growth.shares[row] if growth.is_regression else growth.labels[row]
+            screen = screen[0] + weight * scale, screen[1] + weight * scale * target, 0.0, screen[3]
         else:
             label = growth.labels[row]
-            squares += weight * (2 * left[label] * scale + weight)
-            overlap += weight * totals[label] * scale
-            left[label] += weight * growth.work[node].weight
+            part, prior = left[label] * scale, growth.totals[node, label] * scale
+            screen = with_row(screen, weight * scale, part, prior)
+            left[label] += weight
     return excess >= 0
+
+
+@inline()
+def _offer_thresholds(
+    columns: Columns, growth: Growth, search: Search, start: int, stop: int, node: int
+) -> None:
+    last, value_start = -1, start
+    for position in range(start, stop):
+        entry = columns.order[np.uint64(position)]
+        row, value_start = entry & ROW, position if entry >= NEW_VALUE else value_start
+        if holds_row(growth, node, row):
+            if 0 <= last < value_start:
+                offer_split(growth, search, node, last, position)
+            last = position
+            add_row(growth, row, search.left, node)

@@ -27,6 +27,20 @@ class CategoryScan(Bundle):
     bin_of_entry: Array
 
 
+def new_category_scan(growth: Growth, n_categories: Array, most_bins: int) -> CategoryScan:
+    n_nodes, n_rows = len(growth.nodes), len(growth.weights)
+    return CategoryScan(
+        features=np.flatnonzero(n_categories),
+        sets=np.zeros((n_nodes, (n_categories.max() + 7) // 8), np.uint8),
+        sums=np.zeros((most_bins, growth.n_channels)),
+        bins=np.zeros(most_bins, np.int64),
+        ranking=np.zeros(most_bins, np.int64),
+        first_entry=np.zeros(n_nodes, np.int32),
+        next_entry=np.empty(n_rows, np.int32),
+        bin_of_entry=np.empty(n_rows, np.uint16),
+    )
+
+
 @inline()
 def goes_left(sets: Array, index: int, code: float, missing_left: bool) -> bool:
     if not 0 <= code < 8 * sets.shape[1]:

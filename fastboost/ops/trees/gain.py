@@ -32,9 +32,7 @@ CANDIDATE = np.dtype(
 
 SWEEP = np.dtype(
     [
-        ("last", np.int64),  # the position of the node's latest row, or -1
         ("feature", np.int32),
-        ("active", np.bool_),
         ("missing_left", np.bool_),
         ("holds_missing", np.bool_),
         ("holds_common", np.bool_),
@@ -134,5 +132,5 @@ def begin_sweep(
     sweep: Any, feature: int, missing_left: bool, missing: float, common: float
 ) -> None:
     """Start a node's sweep, given the shares of its weight at missing and common values."""
-    sweep.last, sweep.feature, sweep.missing_left = -1, feature, missing_left
+    sweep.feature, sweep.missing_left = feature, missing_left
     sweep.holds_missing, sweep.holds_common = missing > TIE, common > TIE

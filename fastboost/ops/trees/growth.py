@@ -36,7 +36,7 @@ WORK = np.dtype(
         ("rounding", np.float64),  # bounds the error in the node's histogram
         ("low", np.float64),  # the range of the regression targets
         ("high", np.float64),
-        ("size", np.int64),  # its rows in a sample
+        ("size", np.float64),  # its share of a sample of the rows
         ("cut", np.int64),  # the first position that goes right
         ("parent", np.int32),
         ("moved_by", np.int32),  # the feature whose walk may move the node's rows, or -1
@@ -51,6 +51,7 @@ WORK = np.dtype(
 
 LEVEL = np.dtype(
     [
+        ("first_parent", np.int64),
         ("first", np.int64),
         ("stop", np.int64),
         ("n_planned", np.int64),  # the nodes, and then the rows, in the plan for its histograms
@@ -78,15 +79,27 @@ class Growth(Bundle):
 
 @inline()
 def add_row(growth: Growth, row: int, sums: Array, node: int) -> None:
-    weight = growth.weights[row]
+    label = 0 if growth.is_regression else growth.labels[row]
+    add_weight(growth, row, growth.weights[row], label, sums, node)
+
+
+@inline()
+def add_weight(growth: Growth, row: int, weight: float, label: int, sums: Array, node: int) -> None:
+    """`add_row`, when the row's weight and label are at hand."""
     if growth.is_regression:
         part = weight * growth.shares[row]
         sums[node, 0] += weight - part
         sums[node, 1] += part
     else:
-        sums[node, growth.labels[row]] += weight
+        sums[node, label] += weight
     if growth.min_leaf > 1:
         sums[node, growth.n_classes] += 1.0
+
+
+@inline()
+def holds_row(growth: Growth, node: int, row: int) -> bool:
+    """Whether a row has weight and is in a node. At the root, `node_of_row` may be out of date."""
+    return growth.weights[row] > 0 and (node == 0 or growth.node_of_row[row] == node)
 
 
 @inline()

@@ -135,8 +135,9 @@ def _sample_sizes(growth: Growth) -> None:
     n_nodes, n_rows = growth.level[0].stop, len(growth.node_of_row)
     for node in range(n_nodes):
         growth.work[node].size = 0
-    for row in range(0, n_rows, 1 + n_rows // (32 * n_nodes) | 1):
-        growth.work[growth.node_of_row[row]].size += 1
+    stride = 1 + n_rows // (32 * n_nodes) | 1
+    for row in range(0, n_rows, stride):
+        growth.work[growth.node_of_row[row]].size += stride / n_rows
 
 
 @kernel()
@@ -146,7 +147,7 @@ def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
     n_nodes, rounding = growth.level[0].stop, 0.0
     _sample_sizes(growth)
     for label in range(growth.n_classes):
-        commonest, lead, total = 0.0, 0, 0.0
+        commonest = lead = total = 0.0
         for node in range(n_nodes):
             if nodes[node].child == 0:
                 factor, size = amounts[node, label], growth.work[node].size

@@ -2,16 +2,19 @@
 
 Rows are routed by position, so the table itself is read only around each threshold. All rows of
 a node first go to one *default* child, and only the other side's range of positions is visited.
+At deep levels those ranges add up to several times the rows, which then look up their own values.
 """
 
 import math
 
 import numpy as np
 
-from .._runtime import Array, inline, kernel, wide_vectors
+from .._runtime import Array, inline, kernel, prefetch, wide_vectors
 from .columns import ROW, Columns, value_at
 from .gain import NO_GAIN
-from .growth import TIE, Growth, make_leaf
+from .growth import TIE, Growth, holds_row, make_leaf
+
+_LOOKAHEAD = 32
 
 
 @kernel()
@@ -83,43 +86,64 @@ def _holds(columns: Columns, growth: Growth, node: int, found: Array, position: 
     """Whether the row at this position is in the node and has weight."""
     if position == columns.features[found[node].feature].common:
         return found[node].holds_common
-    row = columns.order[position] & ROW
-    return growth.weights[row] > 0 and (node == 0 or growth.node_of_row[row] == node)
+    return holds_row(growth, node, columns.order[position] & ROW)
 
 
 @kernel()
-def make_children(columns: Columns, growth: Growth, spans: Array) -> int:
-    """Add the next level and send the rows there. Returns its number of nodes.
+def make_children(columns: Columns, growth: Growth, spans: Array) -> tuple[int, int]:
+    """Add the next level. Returns its number of nodes, and the positions that `walk_spans` visits.
 
-    `spans[feature]` is room for a range of positions, and is left empty.
+    `spans[feature]` is room for a range of positions.
     """
-    wide_vectors()
     nodes, work, level = growth.nodes, growth.work, growth.level[0]
-    first, stop, n_nodes = level.first, level.stop, level.stop
+    first, stop, n_nodes, n_walked = level.first, level.stop, level.stop, 0
     for node in range(first, stop):
+        spans[nodes[node].feature, 0] = spans[nodes[node].feature, 1] = 0
+    for node in range(first, stop):
+        work[node].moved_by = -1
         if work[node].split:
-            nodes[node].child = n_nodes
+            nodes[node].child, span = n_nodes, spans[nodes[node].feature]
             make_leaf(growth, n_nodes, node)
             make_leaf(growth, n_nodes + 1, node)
-            work[node].default = n_nodes + _choose_default(columns, growth, node, spans)
+            n_walked -= span[1] - span[0]
+            work[node].default = n_nodes + _choose_default(columns, growth, node, span)
+            n_walked += span[1] - span[0]
             default = work[work[node].default]
             default.moved_by, default.cut = nodes[node].feature, work[node].cut
             default.missing_right = not nodes[node].missing_left
             n_nodes += 2
+    level.first_parent, level.first, level.stop = first, stop, n_nodes
+    return n_nodes - stop, n_walked
+
+
+@kernel()
+def walk_spans(columns: Columns, growth: Growth, spans: Array) -> None:
+    """Send the rows to the newest nodes, by position."""
+    wide_vectors()
     _send_to_defaults(growth)
-    for node in range(first, stop):
-        column = nodes[node].feature
+    for node in range(growth.level[0].first_parent, growth.level[0].first):
+        column = growth.nodes[node].feature
         if spans[column, 0] < spans[column, 1]:
             _move_rows(columns, growth, column, spans[column, 0], spans[column, 1])
         spans[column, 0] = spans[column, 1] = 0
-    for node in range(stop, n_nodes):
-        work[node].moved_by = -1
-    level.first, level.stop = stop, n_nodes
-    return n_nodes - stop
+
+
+@kernel()
+def look_up_rows(first: int, stop: int, X: Array, growth: Growth) -> None:
+    """`walk_spans` for some rows of a dense table, below the root."""
+    step = X.strides[1] // X.itemsize
+    for row in range(np.uint64(first), np.uint64(stop)):
+        node, later = growth.node_of_row[row], min(int(row) + _LOOKAHEAD, stop - 1)
+        prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature * step)
+        split = growth.nodes[node]
+        value = np.float64(X[row, np.uint32(split.feature)])
+        missing_right = (split.missing_left == 0) & (split.category_set < 0)
+        right = (value > split.threshold) | ((value != value) & missing_right)
+        growth.node_of_row[row] = max(np.int64(node), split.child + right)  # a leaf keeps its rows
 
 
 @inline()
-def _choose_default(columns: Columns, growth: Growth, node: int, spans: Array) -> int:
+def _choose_default(columns: Columns, growth: Growth, node: int, span: Array) -> int:
     """Choose the side with the common value, or more positions, and note the other side's span."""
     split, cut = growth.nodes[node], growth.work[node].cut
     feature = columns.features[split.feature]
@@ -129,7 +153,6 @@ def _choose_default(columns: Columns, growth: Growth, node: int, spans: Array) -
     start, stop = (feature.start, cut) if right else (cut, feature.missing)
     if feature.missing < feature.stop and split.missing_left == right:
         stop = feature.stop
-    span = spans[split.feature]
     span[0], span[1] = min(span[0], start) if span[1] else start, max(span[1], stop)
     return int(right)
 
@@ -137,7 +160,7 @@ def _choose_default(columns: Columns, growth: Growth, node: int, spans: Array) -
 @inline()
 def _send_to_defaults(growth: Growth) -> None:
     node_of_row, work = growth.node_of_row, growth.work
-    first, stop = growth.level[0].first, growth.level[0].stop
+    first, stop = growth.level[0].first_parent, growth.level[0].first
     if stop - first > 16:
         for row in range(len(node_of_row)):
             node_of_row[row] = work[node_of_row[row]].default
@@ -153,7 +176,7 @@ def _send_to_defaults(growth: Growth) -> None:
 def _move_rows(columns: Columns, growth: Growth, column: int, start: int, stop: int) -> None:
     node_of_row, work, feature = growth.node_of_row, growth.work, columns.features[column]
     entries, common, missing = columns.order[start:stop], feature.common, feature.missing
-    if growth.level[0].stop == 1 and stop <= missing:  # a root's whole span moves
+    if growth.level[0].first == 1 and stop <= missing:  # a root's whole span moves
         sibling = 3 - work[0].default
         for i in range(len(entries)):
             node_of_row[entries[i] & ROW] = sibling
