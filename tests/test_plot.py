@@ -2,10 +2,12 @@ import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from matplotlib import pyplot as plt
 from matplotlib.backend_bases import MouseEvent, NavigationToolbar2
 from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -243,3 +245,18 @@ def test_a_sparse_table_stays_sparse(rng):
     model = AdaBoostClassifier(n_estimators=1).fit(X, np.arange(200_000) % 3 == 0)
     drawn = plot.decision_regions(model, X, xlim=np.array([0, 1]), ylim=(-1, None), resolution=4)
     _assert_shows(drawn, model, at=np.zeros(30_000))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame])
+def test_a_pipeline_may_have_a_column_of_dates(moons, convert):
+    days = pd.date_range("2020-01-01", periods=400).where(np.arange(400) > 0)
+    X = convert({"a": moons[0][:, 0], "b": moons[0][:, 1], "day": days.to_numpy()})
+    keep = make_column_transformer(("passthrough", ["a", "b"]))
+    models = make_pipeline(keep, AdaBoostClassifier()), AdaBoostClassifier()
+    ours, plain = (
+        plot.decision_regions(model.fit(table, moons[1]), table, resolution=40).image.get_array()
+        for model, table in zip(models, (X, moons[0]), strict=True)
+    )
+    assert (ours == plain).all()
+    with pytest.raises(ValueError, match="'day' has type"):
+        plot.decision_regions(models[0], X, features=("a", "day"))

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ..grid import find_features, predict_grid
-from ..learners.tables import read_table
+from ..learners.tables import is_frame, read_table
 from .style import LITERAL, feature_name
 
 
@@ -20,6 +21,8 @@ class Plane:
     """
 
     def __init__(self, model: Any, X: Any, features: Sequence[int | str] | None, at: Any) -> None:
+        self._pair = find_features(model, (0, 1) if features is None else features)
+        X, self._dates = _set_dates_aside(X, self._pair)
         table = read_table(X, None, accept_sparse=True)
         expected = list(getattr(model, "feature_names_in_", table.names))
         if len(table.names) != model.n_features_in_:
@@ -29,7 +32,6 @@ class Plane:
         if not isinstance(table.names, range) and list(table.names) != expected:
             raise ValueError(f"X must have the model's columns, in order: {expected}")
         self._model, self._categories = model, table.categories
-        self._pair = find_features(model, (0, 1) if features is None else features)
         values = table.values.tocsc() if sparse.issparse(table.values) else table.values
         self.points = np.column_stack([_column(values, feature) for feature in self._pair])
         self.note = ""
@@ -69,6 +71,8 @@ class Plane:
         return known.take(np.round(positions).astype(int), mode="clip")
 
     def _typical(self, values: Any, feature: int) -> Any:
+        if feature in self._dates:
+            return self._dates[feature]
         if (
             sparse.issparse(values)
             and 2 * np.ptp(values.indptr[feature : feature + 2]) < values.shape[0]
@@ -82,6 +86,19 @@ class Plane:
             return self._categories[feature][np.bincount(column.astype(int)).argmax()]
         is_indicator = np.isin(column, (0, 1)).all()  # which has no value 0.5
         return np.floor(np.median(column)) if is_indicator else np.median(column)
+
+
+def _set_dates_aside(X: Any, pair: tuple[int, int]) -> tuple[Any, dict[int, Any]]:
+    """A pipeline may drop or encode dates. Off the axes, a slice needs only their medians."""
+    if not is_frame(X):
+        return X, {}
+    frame, medians = nw.from_native(X, eager_only=True), {}
+    for index, (name, dtype) in enumerate(frame.schema.items()):
+        if dtype.is_temporal() and index not in pair:
+            known = frame.get_column(name).drop_nulls().sort()
+            medians[index] = known[len(known) // 2] if len(known) else None
+            frame = frame.with_columns(nw.lit(0.0).alias(name))
+    return frame.to_native(), medians
 
 
 def _column(values: Any, feature: int) -> NDArray[Any]:
