@@ -193,3 +193,28 @@ def test_newton_and_bfgs_agree_with_hundreds_of_centres(rng, n_classes):
         for solver in ("newton", "bfgs")
     )
     np.testing.assert_allclose(newton, bfgs, atol=1e-4)
+
+
+@pytest.mark.parametrize("unit", [1e6, 1e8])
+def test_a_separable_table_in_large_units_reaches_the_minimum(rng, unit):
+    """There J is tiny, and the loss's far tail sets the margins: they grow with the unit."""
+    X = rng.normal(size=(30, 10))
+    margins = [
+        np.abs(SmoothSVC(kernel="linear").fit(Z, X[:, 0] > 0).decision_function(Z)).min()
+        for Z in (X * unit / 10, X * unit)
+    ]
+    # J falls by unit**4, and the tail's square by exp(2 * beta * margin).
+    assert margins[1] - margins[0] == pytest.approx(4 * np.log(10) / 200, rel=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_score_takes_a_column_and_signed_weights(moons):
+    model, weights = DecisionTree().fit(*moons), np.linspace(-1, 3, 400)
+    expected = accuracy_score(moons[1], model.predict(moons[0]), sample_weight=weights)
+    assert model.score(moons[0], moons[1][:, None], weights) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, np.float64, list])
+def test_a_class_for_every_row_is_warned_of(moons, convert):
+    with pytest.warns(UserWarning, match="unique classes"):
+        DecisionTree().fit(moons[0], convert(np.arange(400)))

@@ -9,7 +9,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from ..ops._checks import as_weights
+from ..ops import _checks as checks
 from ..ops._runtime import Array
 from ..ops.reweighting import index_type
 
@@ -61,16 +61,23 @@ def _convert_targets(y: Any, are_classes: bool) -> Array:
 
 
 def accuracy(y: Any, predictions: Array, sample_weight: Any) -> float:
-    y = read_targets(y, len(predictions), True)
+    y = read_targets(np.ravel(y) if np.shape(y)[1:] == (1,) else y, len(predictions), True)
     if isinstance(y[0], str) != isinstance(predictions[0], str):
         raise ValueError(f"y holds labels like {y[0]}, of another type than the model's classes")
-    weights = None if sample_weight is None else as_weights(sample_weight, "sample_weight", len(y))
+    if sample_weight is None:
+        return float(np.mean(y == predictions))
+    weights = checks.as_finite(sample_weight, "sample_weight", 1)
+    checks.check_length(weights, "sample_weight", len(y))
+    if not weights.sum():
+        raise ValueError("sample_weight must not sum to zero")
     return float(np.average(y == predictions, weights=weights))
 
 
 def encode_classes(y: Array) -> tuple[Array, Array]:
     # Sorting every Python object would take longer than the fit.
     classes = np.array(sorted(set(y)), dtype=object) if y.dtype == object else np.unique(y)
+    if 2 * len(classes) > len(y):  # it warns if they look like a regression's targets
+        check_classification_targets(y)
     labels = y != classes[0] if len(classes) == 2 else np.searchsorted(classes, y)
     return classes, labels.astype(index_type(len(classes)))
 
@@ -91,4 +98,4 @@ def weigh_classes(y: Array, weights: Array, class_weight: Any) -> Array:
     )
     weighted = np.zeros(len(y))
     weighted[rows] = weights[rows] * by_class[labels]
-    return as_weights(weighted, "class_weight")
+    return checks.as_weights(weighted, "class_weight")

@@ -94,9 +94,9 @@ def evaluate(problem: Problem, theta: Array, slacks: Array | None = None) -> Poi
 
 @inline("contract")
 def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
-    """p(slack) and its slope. Tails whose square is below 1e-21 are cut, so that rows drop out."""
+    """p(slack) and its slope. Tails below 1e-20 are cut, so that far-off rows drop out."""
     scaled = abs(beta * slack)
-    tail = exp(-scaled if scaled < 25 else -math.inf)
+    tail = exp(-scaled if scaled < 46 else -math.inf)
     return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (
         1 + tail
     )

@@ -78,7 +78,8 @@ def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int
             if not math.isfinite(start.value + start.gradient @ start.gradient):
                 raise ValueError("the objective overflows: the kernel's values or C are too large")
             # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
-            stop = _Stop(tol, 1e-20 * start.value, max_iter)
+            is_one_class = abs(problem.costs @ problem.signs) > (1 - 1e-12) * problem.costs.sum()
+            stop = _Stop(tol, start.value * (1e-20 if is_one_class else 1e-200), max_iter)
             if sketch:
                 solutions[index] = _sketched_newton(problem, sketch, hessian, stop)
             else:
@@ -116,7 +117,8 @@ def _newton(
         direction = steps.step(point)
         slope = float(direction @ point.gradient)
         fall = -slope / (point.value + least)
-        following = armijo_step(problem, point, direction, slope, stretch=True)
+        # To stretch a tiny step would only magnify the rounding in its slacks.
+        following = armijo_step(problem, point, direction, slope, stretch=fall > _ROUNDING)
         point = following or point
         if fall <= tol or following is None:
             # Where huge kernel values cancel, the slacks that the steps carried along are fiction.

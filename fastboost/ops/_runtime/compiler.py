@@ -118,6 +118,11 @@ class _KernelLibrary(JITCodeLibrary):
         builder = llvm.create_pass_builder(self.codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 
+    def _finalize_final_module(self) -> None:
+        super()._finalize_final_module()
+        if not self._compiled:  # Ctrl-C arrived in LLVM's callback, which swallows exceptions
+            raise KeyboardInterrupt
+
 
 class _PieceLibrary(_KernelLibrary):
     def _optimize_final_module(self) -> None:
