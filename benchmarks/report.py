@@ -54,6 +54,7 @@ _PAGE = """# Benchmarks
 - Ensembles of trees have 200 rounds unless named, and the regressor 50. Rivals keep their defaults
   apart from depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting
   only the fastest is shown. They bin the data and fit another loss, so their accuracy differs.
+  HistGradientBoosting stops at 31 leaves, whatever the depth.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
 - "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
