@@ -29,6 +29,7 @@ _REAL_TABLES = ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")
 _CHARTED = "|".join(
     (
         "fit (stumps|depth 3|logit stumps), (2,000|100,000|1,000,000|5,000) ×",
+        "depth [69], 100,000 × 40",
         "fit SmoothSVC, (magic|adult|1,000 )",
         "California housing × 1$",
         "predict, .*(1,000,000|100,000)",
