@@ -114,7 +114,8 @@ def test_newton_with_many_unknowns_matches_the_reference(rng, kernel, gamma, C, 
     assert ours.converged
     assert value == pytest.approx(ours.value, rel=1e-7)
     assert value <= theirs.value * (1 + 1e-9)
-    assert ours.n_iter <= 1.5 * theirs.n_iter + 8  # in hundreds of steps, rounding moves the count
+    # Over hundreds of steps rounding moves the count, and on stiff input the reference may give up.
+    assert ours.n_iter <= 1.5 * theirs.n_iter + 8 or not theirs.converged
 
 
 @each_solver
