@@ -1,5 +1,6 @@
 """Threads, forks, interrupts and failures within one process."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -130,12 +131,22 @@ def test_joblib_workers_share_the_cores():
 def test_ctrl_c_is_answered_and_leaves_the_library_usable(model):
     (X, y), expected = _table(), _scores()
     Perceptron(max_iter=1).fit(X, y)
+    AdaBoostClassifier(n_estimators=3).fit(X, y)
+    gc.collect()  # Python drops an interrupt that lands in a finaliser of earlier tests' garbage
     sent = []
-    threading.Timer(
-        0.5, lambda: (sent.append(time.monotonic()), signal.raise_signal(signal.SIGINT))
-    ).start()
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(X, y)
+
+    def press():
+        sent.append(time.monotonic())
+        signal.raise_signal(signal.SIGINT)
+
+    first, rescue = threading.Timer(0.5, press), threading.Timer(15, press)
+    first.start()
+    rescue.start()  # a lost interrupt then fails the test, and does not hang it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X, y)
+    finally:
+        rescue.cancel()
     assert time.monotonic() - sent[0] < 10  # uninterrupted, the fit would run for hours
     with pytest.raises(NotFittedError):
         model.predict(X)
