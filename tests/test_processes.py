@@ -95,3 +95,29 @@ def test_a_read_only_install_compiles_in_memory(install):
     blocked = str(install / "fastboost" / "__pycache__")
     assert _run(GAUSSIAN, install, HOME=blocked, XDG_CACHE_HOME=blocked)[0] == ["0.3679"]
     assert not list(install.rglob("*.nbi"))
+
+
+INTERRUPTED_IN_LLVM = f"""
+import signal, sys
+from fastboost import ops
+
+def press(frame, event, argument):
+    if frame.f_code.co_name == "_raw_object_cache_getbuffer":
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGINT)
+
+sys.setprofile(press)
+try:
+    {GAUSSIAN}
+except KeyboardInterrupt:
+    print("interrupted")
+{GAUSSIAN}
+print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+
+
+def test_ctrl_c_while_a_kernel_compiles_or_loads(install):
+    code = f"exec({INTERRUPTED_IN_LLVM!r})"
+    (cold, compiles), (warm, no_compiles) = _run(code, install), _run(code, install)
+    assert cold == warm == ["interrupted", "0.3679", "True"]
+    assert compiles > no_compiles == 0

@@ -7,13 +7,14 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastboost
 from fastboost import (
@@ -24,6 +25,7 @@ from fastboost import (
     SmoothSVC,
     ops,
 )
+from fastboost.ops._runtime import pool
 
 from .strategies import awkward_table, noisy_labels
 
@@ -102,8 +104,8 @@ def test_calls_from_several_threads_at_once(rng):
     def work(_):
         return _scores(), ops.gram(X, kernel="rbf")
 
-    with ThreadPoolExecutor(4) as pool:
-        scores, grams = zip(*pool.map(work, range(8)), strict=True)
+    with ThreadPoolExecutor(4) as workers:
+        scores, grams = zip(*workers.map(work, range(8)), strict=True)
     np.testing.assert_array_equal(scores, [work(0)[0]] * 8)
     np.testing.assert_allclose(grams, [work(0)[1]] * 8, atol=1e-14)
     assert threadpool_info() == blas_before
@@ -113,8 +115,8 @@ def test_calls_from_several_threads_at_once(rng):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_fork_after_use():
     expected = _scores()
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        np.testing.assert_array_equal(pool.apply_async(_scores).get(120), expected)
+    with multiprocessing.get_context("fork").Pool(1) as workers:
+        np.testing.assert_array_equal(workers.apply_async(_scores).get(120), expected)
 
 
 def test_joblib_workers_share_the_cores():
@@ -125,14 +127,21 @@ def test_joblib_workers_share_the_cores():
     assert counts == [max(1, joblib.cpu_count() // 2)] * 2
 
 
+@pytest.fixture
+def quiet_collector():
+    """Python drops an interrupt that lands in a finaliser, or in Hypothesis's collector hook."""
+    gc.collect()
+    hooks, gc.callbacks[:] = gc.callbacks[:], []
+    yield
+    gc.callbacks[:] = hooks
+
+
 @pytest.mark.parametrize(
     "model", [AdaBoostClassifier(n_estimators=10**7), Perceptron(max_iter=10**9)]
 )
+@pytest.mark.usefixtures("quiet_collector")
 def test_ctrl_c_is_answered_and_leaves_the_library_usable(model):
     (X, y), expected = _table(), _scores()
-    Perceptron(max_iter=1).fit(X, y)
-    AdaBoostClassifier(n_estimators=3).fit(X, y)
-    gc.collect()  # Python drops an interrupt that lands in a finaliser of earlier tests' garbage
     sent = []
 
     def press():
@@ -151,6 +160,26 @@ def test_ctrl_c_is_answered_and_leaves_the_library_usable(model):
     with pytest.raises(NotFittedError):
         model.predict(X)
     np.testing.assert_array_equal(_scores(), expected)
+
+
+@pytest.mark.parametrize("n_calls_before", [0, 1])
+def test_ctrl_c_leaves_blas_its_threads(monkeypatch, n_calls_before):
+    calls, library = count(), pool._blas()[0]
+    set_threads = library.set_num_threads
+
+    def interrupted(n_threads):
+        if n_threads == 1:
+            set_threads(1)
+        if next(calls) == n_calls_before:
+            raise KeyboardInterrupt
+        set_threads(n_threads)
+
+    with threadpool_limits(2):
+        before = threadpool_info()
+        monkeypatch.setattr(library, "set_num_threads", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            ops.gram(np.ones((900, 20)), kernel="rbf")
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize("model", [AdaBoostClassifier(), DecisionTree()])

@@ -24,6 +24,7 @@ from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic, lower_builtin
 
 from .bundle import BundleType
+from .interrupts import answer_interrupts
 
 WIDE_VECTORS = '"prefer-vector-width"="512"'  # the mark of a kernel whose loops matter
 
@@ -38,6 +39,7 @@ _NEEDLESS_PASSES = (
 
 class KernelCompiler(compiler.Compiler):
     def compile_extra(self, function: Any) -> Any:
+        answer_interrupts()
         was_collecting = gc.isenabled()
         gc.disable()  # the collector would walk all of scikit-learn many times over
         try:
@@ -117,11 +119,6 @@ class _KernelLibrary(JITCodeLibrary):
         tuning.slp_vectorization = False
         builder = llvm.create_pass_builder(self.codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
-
-    def _finalize_final_module(self) -> None:
-        super()._finalize_final_module()
-        if not self._compiled:  # Ctrl-C arrived in LLVM's callback, which swallows exceptions
-            raise KeyboardInterrupt
 
 
 class _PieceLibrary(_KernelLibrary):

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from .bundle import type_of
 from .compiler import KernelCompiler, register_piece
+from .interrupts import deferred_interrupts
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,6 +30,7 @@ def kernel(*fastmath: str) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         dispatcher: Any = numba.jit(function, pipeline_class=KernelCompiler, **_options(fastmath))
+        dispatcher.compile = deferred_interrupts()(dispatcher.compile)
         with suppress(RuntimeError):  # no writable folder: compile in memory
             dispatcher._cache = _KernelCache(function)
         return dispatcher

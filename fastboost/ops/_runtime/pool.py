@@ -19,7 +19,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from .spin import FINISHED, OFFERED, await_signal
 
@@ -110,21 +110,28 @@ def serial_blas(cost: float) -> AbstractContextManager[None]:
 
 @contextmanager
 def _hold_blas() -> Iterator[None]:
-    lock = _pool.blas_lock
-    # The limit is process-wide: a second holder would take the first one's limit for the original.
-    if not lock.acquire(blocking=False):
-        yield
-        return
+    # The limit is process-wide. A library found at one thread is left to whoever put it there.
+    counts = {library: library.num_threads for library in _blas()}
+    threaded = {library: count for library, count in counts.items() if count > 1}
     try:
-        with _blas().limit(limits=1):
-            yield
+        _set_blas_threads(dict.fromkeys(threaded, 1))
+        yield
     finally:
-        lock.release()
+        try:
+            _set_blas_threads(threaded)
+        except KeyboardInterrupt:
+            _set_blas_threads(threaded)
+            raise
+
+
+def _set_blas_threads(counts: dict[LibController, int]) -> None:
+    for library, count in counts.items():
+        library.set_num_threads(count)
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas() -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 class _Pool:
@@ -132,7 +139,6 @@ class _Pool:
         self.jobs: SimpleQueue[tuple[threading.Lock, _Job]] = SimpleQueue()
         self.lock = threading.Lock()
         self.n_helpers = 0
-        self.blas_lock = threading.Lock()
         self.signals = np.zeros(2, np.int64)
 
     def offer(self, job: _Job, n_helpers: int) -> list[threading.Lock]:
