@@ -60,7 +60,8 @@ class Booster(CallbackSupportMixin, Ensemble):
 
         def reconstruct() -> State:
             so_far = copy.copy(self)
-            so_far._conclude(history_so_far(), "n_estimators", training, held_out, rule.scores)
+            so_far._conclude(history_so_far(), "n_estimators", training)
+            so_far._calibrate(training, held_out, rule.scores)
             return {name: value for name, value in vars(so_far).items() if name in self._FITTED}
 
         indices = range(earlier.n_rounds if earlier else 0, n_estimators)
@@ -79,7 +80,9 @@ class Booster(CallbackSupportMixin, Ensemble):
         if early_stopping:
             history = history.first(early_stopping.best_length)
         self.validation_losses_ = np.array(early_stopping.losses if early_stopping else [])
-        if trouble := self._conclude(history, reason, training, held_out, rule.scores):
+        self._conclude(history, reason, training)
+        self._calibrate(training, held_out, rule.scores)
+        if trouble := self._find_trouble(training):
             warnings.warn(trouble, ConvergenceWarning, stacklevel=4)
         callbacks.finish()
 
@@ -132,7 +135,8 @@ class Booster(CallbackSupportMixin, Ensemble):
     def _start_rule(self, training: Training, earlier: History | None) -> Rule:
         rule = self._make_rule(training.task(getattr(self, "classes_", None), self._seed))
         rule.prepare(lambda task: self._prepare(training.table, task))
-        if self._learner is None:  # to ask foreign estimators again would take a third of the fit
+        # To ask foreign estimators again would take a third of the fit.
+        if self._learner is None or getattr(self, "target_error", None) is not None:
             rule.keep_scores()
         if earlier:
             self._resume(rule, training.table.values)
@@ -184,21 +188,16 @@ class Booster(CallbackSupportMixin, Ensemble):
             running(earlier)
         return lambda kept: measure(running(History.of([kept], trainer)), rows)
 
-    def _conclude(
-        self,
-        history: History,
-        reason: str,
-        training: Training,
-        held_out: Training | None,
-        training_scores: Array | None,
-    ) -> str | None:
-        """Become the fitted model. Returns a warning if boosting has failed."""
+    def _conclude(self, history: History, reason: str, training: Training) -> None:
         self.stop_reason_ = reason
         self._set_history(history)
         self._base = np.zeros(self._n_columns) if history.n_rounds else self._prior(training)
-        if reason == "diverged":
-            return _DIVERGED.format(history.n_rounds)
-        return None if history.n_rounds else _NO_ROUNDS
+
+    def _find_trouble(self, training: Training) -> str | None:
+        """A warning, if boosting has failed."""
+        if self.stop_reason_ == "diverged":
+            return _DIVERGED.format(self._history.n_rounds)
+        return None if self._history.n_rounds else _NO_ROUNDS
 
     # What the classifier and the regressor each define
 
@@ -226,5 +225,12 @@ class Booster(CallbackSupportMixin, Ensemble):
     def _is_settled(self, training: Training) -> bool:
         """Whether the rounds so far already meet, on these rows, the goal that stopped them."""
 
+    # What only the classifier has
+
     def _monitors(self, training: Training, rule: Rule, earlier: History | None) -> list[Monitor]:
         return []
+
+    def _calibrate(
+        self, training: Training, held_out: Training | None, known: Array | None
+    ) -> None:
+        """Fit the probabilities. `known` has the training rows' scores, if the rule kept them."""

@@ -15,7 +15,7 @@ from ..ops import _checks as checks
 from ..ops._runtime import Array
 from ..ops.probabilities import fit_temperature, least_log_loss, log_softmax, softmax
 from ..ops.reweighting import index_type
-from ..ops.trees.growth import TIE, majorities
+from ..ops.trees.growth import majorities
 from . import explain
 from .booster import Booster, Running
 from .gentle import Gentle, GentleAgainstRest
@@ -24,6 +24,8 @@ from .logit import Logit
 from .loop import Monitor, Policy
 from .rule import Rule
 from .samme import Discrete, Real
+
+_WORSE_THAN_PRIOR = "boosting diverged, and does worse than the prior; lower learning_rate"
 
 # For two classes, and for more.
 _RULES: dict[str, tuple[type[Rule], type[Rule]]] = {
@@ -222,8 +224,8 @@ class AdaBoostClassifier(Classifier, Booster):
         return majorities(scores) if doubt else scores.argmax(axis=1)
 
     def _doubt(self, reach: float) -> float:
-        """A lead up to this is a tie: under SAMME equal alphas cancel, but only up to rounding."""
-        return TIE * reach if self._variant == "SAMME" else 0.0
+        """A lead up to this is a tie."""
+        return _RULES[self._variant][0].tie * reach
 
     def _surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
         return self._committee.surface(at, features, xs) if self._history.n_rounds else None
@@ -267,20 +269,20 @@ class AdaBoostClassifier(Classifier, Booster):
         if self.target_error is None:
             return []
         target = self._target()
-        error_after = self._tracker(
-            lambda scores, rows: self._error(scores, rows, rule.reach),
-            training,
-            rule.trainer,
-            earlier,
-        )
+
+        def error(scores: Array, rows: Training) -> float:
+            return self._error(scores, rows, rule.reach)
+
+        if (scores := rule.scores) is not None:
+            return [lambda _: "target_error" if error(scores, training) <= target else None]
+        error_after = self._tracker(error, training, rule.trainer, earlier)
         return [lambda kept: "target_error" if error_after(kept) <= target else None]
 
     def _target(self) -> float:
         return checks.as_real(self.target_error, "target_error", at_least=0.0) * (1 + 1e-12)
 
     def _is_settled(self, training: Training) -> bool:
-        scores = self._scores(training.table.values)
-        error = self._error(scores, training, self._history.total_reach)
+        error = self._fitted_error(training)
         if self.stop_reason_ == "perfect":
             return error == 0
         return self.target_error is not None and error <= self._target()
@@ -304,6 +306,9 @@ class AdaBoostClassifier(Classifier, Booster):
     def _error(self, scores: Array, rows: Training, reach: float) -> float:
         return float(rows.weights[self._choose(scores, reach) != rows.targets].sum())
 
+    def _fitted_error(self, rows: Training) -> float:
+        return self._error(self._scores(rows.table.values), rows, self._history.total_reach)
+
     def _metric(self, y: Any, predictions: Array, sample_weight: Any) -> float:
         return accuracy(y, predictions, sample_weight)
 
@@ -311,29 +316,23 @@ class AdaBoostClassifier(Classifier, Booster):
         shares = np.bincount(training.targets, training.weights, max(2, len(self.classes_)))
         return log_share_votes(shares[None], 1e-300, 1.0)[0]
 
-    def _conclude(
-        self,
-        history: History,
-        reason: str,
-        training: Training,
-        held_out: Training | None,
-        training_scores: Array | None,
-    ) -> str | None:
-        trouble = super()._conclude(history, reason, training, held_out, training_scores)
-        self.temperature_, judges, scores = 1.0, held_out or training, training_scores
-        if not history.n_rounds:
+    def _calibrate(
+        self, training: Training, held_out: Training | None, known: Array | None
+    ) -> None:
+        self.temperature_, judges = 1.0, held_out or training
+        if self._history.n_rounds:
+            scores = self._scores(judges.table.values) if held_out or known is None else known
+            self.temperature_ = fit_temperature(
+                scores, judges.targets, judges.weights, judges.total_weight
+            )
+
+    def _find_trouble(self, training: Training) -> str | None:
+        trouble = super()._find_trouble(training)
+        if trouble or self.learning_rate <= 1:
             return trouble
-        if held_out or scores is None:
-            scores = self._scores(judges.table.values)
-        self.temperature_ = fit_temperature(
-            scores, judges.targets, judges.weights, judges.total_weight
-        )
-        if self.learning_rate > 1 and not trouble:
-            scores = self._scores(training.table.values) if held_out else scores
-            prior_error = 1 - np.bincount(training.targets, training.weights).max()
-            if self._error(scores, training, history.total_reach) > prior_error + 1e-9:
-                return "boosting diverged, and does worse than the prior; lower learning_rate"
-        return trouble
+        prior_error = 1 - np.bincount(training.targets, training.weights).max()
+        is_worse = self._fitted_error(training) > prior_error + 1e-9
+        return _WORSE_THAN_PRIOR if is_worse else None
 
     def _encode(self, y: Any, n_rows: int) -> Array:
         y = read_targets(y, n_rows, True)

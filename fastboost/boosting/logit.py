@@ -17,11 +17,12 @@ class Logit(Rule):
     """A round reports the share of the weight on which its trees have the wrong sign."""
 
     chance = math.inf
+    scores: Array
 
     def __init__(self, task: Task, rate: float) -> None:
         super().__init__(task, rate)
         n_rows, n_columns = len(task.targets), score_columns(task.n_classes)
-        self._scores, self._responses = np.zeros((n_rows, n_columns)), np.empty(n_rows)
+        self.scores, self._responses = np.zeros((n_rows, n_columns)), np.empty(n_rows)
         # Softmax ignores the mean over classes, so the paper's centring can wait for prediction.
         self._step = rate / 2 * (1 if n_columns == 1 else 1 - 1 / n_columns)
 
@@ -31,7 +32,7 @@ class Logit(Rule):
         )
 
     def propose(self, index: int, rng: np.random.Generator | None) -> Proposal:
-        fits, error, n_columns = [], 0.0, self._scores.shape[1]
+        fits, error, n_columns = [], 0.0, self.scores.shape[1]
         for column in self._fill_responses():
             weak = train(self.trainer, self.weights, index, rng)
             assert weak is not None  # a draw for regression is never refused
@@ -54,26 +55,26 @@ class Logit(Rule):
     def accept(self, proposal: Proposal) -> Round:
         fits, largest = proposal.details
         for member, leaves in fits:
-            arguments = (leaves, member.votes, member.column, self._scores)
+            arguments = (leaves, member.votes, member.column, self.scores)
             run_ranges(ops.add_leaf_votes, len(leaves), *arguments, cost=len(leaves) / 2)
         members = [member for member, _ in fits]
         return Round(members, self.rate, proposal.error, 1.0, largest * min(2, len(fits)))
 
     def follow(self, scores: Array, alpha: float) -> None:
-        self._scores[:] = scores
+        self.scores[:] = scores
         total = sum(self.weights.copy() for _ in self._fill_responses())
         self.weights[:] = total / np.sum(total)
 
     def _fill_responses(self) -> Iterator[int]:
         """Put each class's problem in `_responses` and `weights`, and yield its column."""
         arguments = (self.task.targets, self.task.weights, self._responses, self.weights)
-        n_rows, n_columns = self._scores.shape
+        n_rows, n_columns = self.scores.shape
         if n_columns == 1:
-            leads = self._scores.ravel()
+            leads = self.scores.ravel()
             run_ranges(ops.fill_two_class_response, n_rows, leads, *arguments, cost=1.5 * n_rows)
             yield 0
             return
-        shares = softmax(self._scores, 1.0)
+        shares = softmax(self.scores, 1.0)
         for column in range(n_columns):
             ops.fill_response(shares, column, *arguments)
             yield column

@@ -33,6 +33,7 @@ class Round(NamedTuple):
 
 class Rule(ABC):
     chance: float  # the error of guessing; infinite where the error says nothing about progress
+    tie = 0.0  # a lead below this share of the greatest possible is only rounding
     trainer: Trainer
     scores: Array | None = None  # of the training rows, if they are being kept
 

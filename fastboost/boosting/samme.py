@@ -8,7 +8,7 @@ import numpy as np
 from ..learners.protocol import Member, Task, Weak, class_votes, log_share_votes, score_columns
 from ..ops._runtime import Array
 from ..ops.reweighting import exponential_factors, misclassified, rescale
-from ..ops.trees.growth import majorities
+from ..ops.trees.growth import TIE, majorities
 from .rule import Prepare, Proposal, Round, Rule, class_totals, train
 
 _LARGEST_EXPONENT = 700.0
@@ -85,6 +85,8 @@ class ExponentialRule(Rule):
 
 
 class Discrete(ExponentialRule):
+    tie = TIE  # equal alphas cancel, but only up to rounding
+
     def vote(self, weak: Weak, choices: Array, error: float) -> tuple[Array, float, float]:
         log_odds = math.log1p(-error) - math.log(error) + math.log(self._n_classes - 1)
         alpha = self.rate * log_odds / 2
