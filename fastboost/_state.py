@@ -40,10 +40,12 @@ def require(condition: Any, what: str) -> None:
 def stored_array(state: State, name: str, dtype: type, *shape: int | None) -> Array:
     """An array of the state, with its dtype and shape checked. `None` is any length."""
     array = state[name]
-    require(isinstance(array, np.ndarray) and np.can_cast(array.dtype, dtype, "equiv"), name)
-    require(array.ndim == len(shape), name)
-    require(all(size in (None, got) for size, got in zip(shape, array.shape, strict=True)), name)
-    return np.require(array, dtype, ["C", "A", "E"])
+    require(isinstance(array, np.ndarray) and array.ndim == len(shape), name)
+    require(array.dtype == dtype or np.can_cast(array.dtype, dtype, "equiv"), name)
+    for size, got in zip(shape, array.shape, strict=True):
+        require(size in (None, got), name)
+    array = np.asarray(array, dtype, order="C")
+    return array if array.flags.aligned else array.copy()
 
 
 def stored_floats(state: State, name: str, *shape: int | None) -> Array:

@@ -64,6 +64,8 @@ class ForeignTrainer(Trainer):
         self.takes_weights = has_fit_parameter(estimator, "sample_weight")
         self.is_tree = isinstance(estimator, BaseDecisionTree)
         self._estimator, self._X = estimator, X
+        settings = sorted(estimator.get_params().items())
+        self._seeds = [pair for pair in settings if pair[0].rpartition("__")[2] == "random_state"]
         self._y = task.targets if task.classes is None else task.classes[task.targets]
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> Weak:
@@ -84,14 +86,13 @@ class ForeignTrainer(Trainer):
 
     def _clone(self, round_index: int) -> Any:
         """A copy whose unset seeds come from the ensemble's, and differ between rounds."""
-        estimator = clone(self._estimator)
+        names = [name for name, value in self._seeds if value is None or round_index]
+        if not names:
+            return clone(self._estimator)
         rng = np.random.default_rng((self.task.seed, round_index, 1))
-        seeds = {
-            name: int(rng.integers(2**31))
-            for name, value in sorted(estimator.get_params().items())
-            if name.rpartition("__")[2] == "random_state" and (value is None or round_index)
-        }
-        return estimator.set_params(**seeds)
+        return clone(self._estimator).set_params(
+            **{name: int(rng.integers(2**31)) for name in names}
+        )
 
     def _judge(self, estimator: Any) -> Weak:
         answers, n_rows = (

@@ -101,11 +101,16 @@ class Model(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         table = self._convert(X, None if reset else self._categories)
-        validate_data(
-            self, X if hasattr(X, "columns") else table.values, reset=reset, skip_check_array=True
-        )
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        elif reset:  # scikit-learn's search for names would be a tenth of a small fit
+            self.n_features_in_ = len(table.names)
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            validate_data(self, table.values, reset=False, skip_check_array=True)
+        are_classes = is_classifier(self)
         self._categories = table.categories
-        y = read_targets(y, table.values.shape[0], is_classifier(self))
+        y = read_targets(y, table.values.shape[0], are_classes)
         weights = as_weights(sample_weight, "sample_weight", len(y))
         weights = weigh_classes(y, weights, class_weight)
         total = float(weights.sum())
@@ -114,7 +119,7 @@ class Model(BaseEstimator):
             rows = np.flatnonzero(weights)
             table, y = table._replace(values=take_rows(table.values, rows)), y[rows]
             weights = weights[rows]
-        if is_classifier(self):
+        if are_classes:
             self.classes_, y = encode_classes(y)
         return Training(table, y, weights, total)
 

@@ -40,7 +40,7 @@ class Table(NamedTuple):
 
 
 def is_frame(X: Any) -> bool:
-    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
+    return hasattr(X, "shape") and hasattr(X, "columns") and nw.dependencies.is_into_dataframe(X)
 
 
 def is_missing(value: Any) -> bool:
@@ -49,14 +49,9 @@ def is_missing(value: Any) -> bool:
 
 def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Table:
     """Convert `X`, learning its categories unless they are given."""
-    if (
-        type(X) is np.ndarray
-        and X.ndim == 2
-        and X.size
-        and X.dtype.kind in "fiub"
-        and not categories
-    ):
-        return Table(as_numbers(X, "X", 2), {}, range(X.shape[1]))
+    is_array = type(X) is np.ndarray or (accept_sparse and sparse.issparse(X))
+    if is_array and X.ndim == 2 and all(X.shape) and X.dtype.kind in "fiub" and not categories:
+        return _read_numbers(X)  # scikit-learn's checks would take longer than a small prediction
     if is_frame(X):
         return _read_frame(X, categories)
     if nw.dependencies.is_polars_lazyframe(X):
@@ -66,17 +61,23 @@ def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Ta
         return _read_columns(list(cells.T), range(cells.shape[1]), categories)
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), math.nan)
-    values = check_array(
-        X, accept_sparse=accept_sparse and "csr", ensure_all_finite=False, input_name="X"
+    return _read_numbers(
+        check_array(
+            X, accept_sparse=accept_sparse and "csr", ensure_all_finite=False, input_name="X"
+        )
     )
-    if not sparse.issparse(values):
-        return Table(as_numbers(values, "X", 2), {}, range(values.shape[1]))
+
+
+def _read_numbers(X: Any) -> Table:
+    if not sparse.issparse(X):
+        return Table(as_numbers(X, "X", 2), {}, range(X.shape[1]))
     # A view is checked, because SciPy's check may rewrite the matrix that it is given.
-    values = type(values)((values.data, values.indices, values.indptr), shape=values.shape)
-    values.check_format()
-    if values.dtype.char not in "df":
-        values = values.astype(np.float64)
-    return Table(values, {}, range(values.shape[1]))
+    X = X.tocsr()
+    view = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+    view.check_format()
+    return Table(
+        view if view.dtype.char in "df" else view.astype(np.float64), {}, range(X.shape[1])
+    )
 
 
 def require_finite_numbers(table: Table, learner: str) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from .._state import State, require, stored_array, stored_floats
 from ..ops._runtime import Array
 from ..ops.trees.forest import Forest
-from ..ops.trees.growth import NODE
+from ..ops.trees.growth import NODE, trees_of_nodes
+from ..ops.trees.integrity import find_fault
 from .protocol import Committee, Member
 
 
@@ -66,8 +67,7 @@ class TreeCommittee(Committee):
             yield
 
     def importances(self, n_features: int, weights: Array) -> Array:
-        nodes = self.forest.nodes
-        tree_of_node = np.repeat(np.arange(len(self)), np.diff(self.forest.roots))
+        nodes, tree_of_node = self.forest.nodes, trees_of_nodes(self.forest.roots)
         totals = np.bincount(tree_of_node, nodes["gain"], len(self))
         shares = nodes["gain"] / np.where(totals > 0, totals, 1.0)[tree_of_node]
         return np.bincount(nodes["feature"], shares * weights[tree_of_node], n_features) * 1.0
@@ -89,48 +89,30 @@ class TreeCommittee(Committee):
     @classmethod
     def from_state(cls, state: State, n_features: int, n_columns: int) -> Self:
         roots = stored_array(state, "roots", np.int64, None)
-        sizes = np.diff(roots)
-        require(len(roots) and roots[0] == 0 and roots.min() == 0 and (sizes > 0).all(), "roots")
+        require(len(roots) and roots[0] == 0 and (roots[1:] > roots[:-1]).all(), "roots")
         values = stored_floats(state, "values", int(roots[-1]), None)
         votes = stored_floats(state, "votes", len(values), None)
-        columns = stored_array(state, "columns", np.int64, len(sizes))
+        columns = stored_array(state, "columns", np.int64, len(roots) - 1)
         require(values.shape[1] and votes.shape[1], "votes")
         require(((columns >= 0) & (columns <= n_columns - votes.shape[1])).all(), "columns")
         sets = stored_array(state, "category_sets", np.uint8, None, None)
         nodes = np.empty(len(values), NODE)
         for name in NODE.names or ():
             nodes[name] = stored_array(state, name, NODE[name].type, len(nodes))
-        _check_nodes(nodes, roots, n_features, len(sets))
+        fault = find_fault(nodes, roots, n_features, len(sets))
+        require(not fault, str(fault))
         return cls(Forest(nodes, roots, sets), values, votes, columns)
 
 
 def _join(parts: list[Array], sizes: Any, category_sets: list[Array]) -> Forest:
     """`category_sets` has one row for each categorical split, in the order of the nodes."""
     nodes = np.frombuffer(bytearray().join(part.tobytes() for part in parts), NODE)
-    is_categorical = nodes["category_set"] >= 0
-    nodes["category_set"][is_categorical] = np.arange(is_categorical.sum())
+    categorical = (nodes["category_set"] >= 0).nonzero()[0]
+    nodes["category_set"][categorical] = np.arange(len(categorical))
     sets = [part for part in category_sets if len(part)] or [np.zeros((0, 0), np.uint8)]
-    return Forest(nodes, np.cumsum([0, *sizes], dtype=np.int64), np.concatenate(sets))
+    return Forest(nodes, np.array([0, *sizes], np.int64).cumsum(), np.concatenate(sets))
 
 
 def _used_sets(forest: Forest) -> Array:
     rows = forest.nodes["category_set"]
     return forest.category_sets[rows[rows >= 0]]
-
-
-def _check_nodes(nodes: Array, roots: Array, n_features: int, n_sets: int) -> None:
-    """Nodes must be numbered level by level, so that every walk ends in a leaf of its own tree."""
-    sizes, is_split = np.diff(roots), nodes["child"] != 0
-    splits_before = np.append(0, np.cumsum(is_split))
-    rank = splits_before[:-1] - np.repeat(splits_before[roots[:-1]], sizes)
-    place = np.arange(len(nodes)) - np.repeat(roots[:-1], sizes)
-    require((sizes == 2 * np.diff(splits_before[roots]) + 1).all(), "child")
-    require(((nodes["child"] == 2 * rank + 1) & (nodes["child"] > place))[is_split].all(), "child")
-    require(((nodes["feature"] >= 0) & (nodes["feature"] < n_features)).all(), "feature")
-    require(
-        ((nodes["category_set"] >= -1) & (nodes["category_set"] < n_sets)).all(), "category_set"
-    )
-    require(not np.isnan(nodes["threshold"]).any(), "threshold")
-    leaves = nodes[~is_split]
-    sends_all_left = (leaves["threshold"] == np.inf) & (leaves["missing_left"] == 1)
-    require((sends_all_left & (leaves["category_set"] == -1)).all(), "leaf")

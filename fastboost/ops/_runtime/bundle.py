@@ -8,6 +8,7 @@ kernels compile in much less time.
 import array
 import hashlib
 import struct
+from ctypes import c_int64
 from typing import Any, ClassVar, dataclass_transform
 
 import numba
@@ -25,6 +26,7 @@ from numba.extending import (
 )
 
 _WORD = ir.IntType(64)
+_ARRAYS = [struct.Struct(f"{5 + 2 * ndim}q") for ndim in range(4)]  # Numba's array structure
 
 
 class Constant(int):
@@ -41,15 +43,21 @@ class Bundle:
         names = type(self).__annotations__
         fields = dict(zip(names, values, strict=False), **named)
         values = tuple(map(fields.__getitem__, names))
-        words = array.array("q", [word for value in values for word in _words(value)])
-        address, kind = words.buffer_info()[0], _bundle_type(type(self), values)
-        vars(self).update(fields, _words=words, _address=address, _numba_type_=kind)
+        words = b"".join(map(_pack, values))
+        kind = _bundle_type(type(self), values)
+        memory = array.array("q", words)
+        vars(self).update(
+            fields, _memory=memory, _address=memory.buffer_info()[0], _numba_type_=kind
+        )
 
 
-def _words(value: Any) -> tuple[int, ...]:
-    if isinstance(value, np.ndarray):  # in the order of Numba's own array structure
-        return 0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides
-    return struct.unpack("q", struct.pack("d", value)) if isinstance(value, float) else (value,)
+def _pack(value: Any) -> bytes:
+    if not isinstance(value, np.ndarray):
+        return struct.pack("d" if isinstance(value, float) else "q", value)
+    # NumPy's C interface puts this first. `value.ctypes.data` takes seven times as long.
+    data = c_int64.from_address(id(value) + object.__basicsize__).value
+    header = _ARRAYS[value.ndim]
+    return header.pack(0, 0, value.size, value.itemsize, data, *value.shape, *value.strides)
 
 
 class BundleType(types.Type):
@@ -57,7 +65,7 @@ class BundleType(types.Type):
         self.fields, self.offsets, self.n_words = fields, {}, 0
         for name, kind in fields.items():
             self.offsets[name] = self.n_words
-            self.n_words += 5 + 2 * kind.ndim if isinstance(kind, types.Array) else 1
+            self.n_words += _ARRAYS[kind.ndim].size // 8 if isinstance(kind, types.Array) else 1
         # The name becomes part of symbols, which must differ wherever the code does.
         super().__init__(owner + hashlib.sha256(str(fields).encode()).hexdigest()[:16])
 
@@ -71,9 +79,9 @@ def type_of(value: Any) -> Any:
         return value._numba_type_
     is_fixed = type(value) in (bool, Constant)
     key = value if is_fixed else numba._dispatcher.compute_fingerprint(value)
-    if key not in _known_types:
-        _known_types.setdefault(key, types.literal(int(value)) if is_fixed else numba.typeof(value))
-    return _known_types[key]
+    return _known_types.get(key) or _known_types.setdefault(
+        key, types.literal(int(value)) if is_fixed else numba.typeof(value)
+    )
 
 
 def _bundle_type(cls: type, values: tuple[Any, ...]) -> BundleType:

@@ -248,8 +248,7 @@ def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: floa
             screen = screen[0] + weight * scale, screen[1] + weight * scale * target, 0.0, screen[3]
         else:
             label = growth.labels[row]
-            part, prior = left[label] * scale, growth.totals[node, label] * scale
-            screen = with_row(screen, weight * scale, part, prior)
+            screen = with_row(screen, weight, left[label], growth.totals[node, label], scale)
             left[label] += weight
     return excess >= 0
 

@@ -77,7 +77,7 @@ def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Colu
     features = np.zeros(n_features, FEATURE)
     features["start"], features["categorical"] = starts[:-1], categorical
     order = np.empty(starts[-1], np.uint32)
-    edges = np.flatnonzero(np.diff(starts[:-1] // _CHUNK_CELLS, prepend=-1, append=-1))
+    edges = run_edges(starts[:-1] // _CHUNK_CELLS)
 
     def sort_chunk(index: int) -> None:
         first, stop = edges[index : index + 2]
@@ -96,7 +96,7 @@ def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Colu
             _resolve_entries(chunk.features, order, values, rows, keys.view(np.float64))
 
     run_tasks(sort_chunk, len(edges) - 1, cost=15 * len(order))
-    features["first_bin"] = np.cumsum(features["n_bins"]) - features["n_bins"]
+    features["first_bin"] = features["n_bins"].cumsum() - features["n_bins"]
     n_bins = features["n_bins"].sum()
     columns = Columns(
         features,
@@ -107,6 +107,11 @@ def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Colu
     )
     run_ranges(_index_bins, n_features, columns, cost=len(order))
     return columns, read_only(values)
+
+
+def run_edges(groups: Array) -> list[int]:
+    """Where each run of equal numbers starts, and where the last one stops."""
+    return [0, *((groups[1:] != groups[:-1]).nonzero()[0] + 1).tolist(), len(groups)]
 
 
 @inline()

@@ -2,7 +2,7 @@
 
 Three levels of a tree are evaluated whole, as seven comparisons and selects in one vector pass.
 A small tree takes a few such passes. A large one, or a block of very few rows, is walked instead,
-all rows one level at a time.
+one level at a time for all rows that have not reached a leaf.
 """
 
 import math
@@ -38,16 +38,21 @@ def new_room(n_slots: int, height: int) -> Room:
     return Room(lines[1:], np.zeros(n_slots, bool), lines[0])
 
 
+def new_queue(height: int) -> Array:
+    """Room for a block's rows, or for a small tree's nodes."""
+    return np.empty(max(height, _SMALL_TREE + 16), np.uint32)
+
+
 @inline()
 def vote_block(trees: Trees, room: Room, queue: Array | None, scores: Array) -> None:
-    """Add every tree's votes. `queue` is room for a tree's nodes, or None if all are stumps."""
+    """Add every tree's votes. `queue` is None if all are stumps."""
     n_rows, places = len(scores), room.places
     for tree in range(len(trees.columns)):
         root, size = trees.roots[tree], trees.roots[tree + 1] - trees.roots[tree]
         votes, column = trees.votes[root:], trees.columns[tree]
         if queue is not None and size > 3:
             if size > _SMALL_TREE or n_rows < _FEW_ROWS + size // 8:
-                _walk(trees, room, root, n_rows)
+                _walk(trees, room, queue, root, n_rows)
             elif _select(trees, room, queue, root, scores):
                 continue
             for row in range(n_rows):
@@ -144,14 +149,14 @@ def _exits(trees: Trees, root: int, heap: Array, i: int, as_votes: bool) -> tupl
 
 
 @inline()
-def _walk(trees: Trees, room: Room, root: int, n_rows: int) -> None:
+def _walk(trees: Trees, room: Room, moving: Array, root: int, n_rows: int) -> None:
     nodes, slots, places = trees.nodes[root:], trees.slots[root:], room.places
     for row in range(n_rows):
-        places[row] = 0.0
-    moving = True
-    while moving:
-        moving = False
-        for row in range(n_rows):
+        places[row], moving[row] = 0.0, row
+    while n_rows:
+        rows, n_rows = moving[:n_rows], 0
+        for i in range(len(rows)):
+            row = rows[i]
             place = np.uint32(places[row])
             split, value = nodes[place], room.block[slots[place], row]
             left = value <= split.threshold
@@ -160,4 +165,5 @@ def _walk(trees: Trees, room: Room, root: int, n_rows: int) -> None:
                     trees.category_sets, split.category_set, value, split.missing_left == 1
                 )
             places[row] = max(np.int32(place), split.child + 1 - left)  # in a leaf, all goes left
-            moving |= split.child != 0
+            moving[np.uint64(n_rows)] = row
+            n_rows += split.child != 0

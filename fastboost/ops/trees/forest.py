@@ -15,7 +15,7 @@ import numpy as np
 
 from .._runtime import Array, inline, kernel, read_only, run_ranges, wide_vectors
 from . import ranks
-from .descent import Room, Trees, new_room, vote_block
+from .descent import Room, Trees, new_queue, new_room, vote_block
 
 _BLOCK = ranks.HEIGHT
 _BLOCK_CELLS = 2**17
@@ -69,7 +69,7 @@ class Forest:
 
         def vote_rows(start: int, stop: int) -> None:
             is_descended = most_nodes > 3 and not ranking
-            queue = np.empty(most_nodes + 16, np.uint32) if is_descended else None
+            queue = new_queue(height) if is_descended else None
             ranked = ranks.prepare_ranks(ranking) if ranking else None
             room = new_room(len(features), height)
             infinite = vote(start, stop, trees, room, queue, ranked, sums, *table)
@@ -95,14 +95,8 @@ class Forest:
 
     @cached_property
     def _ranking(self) -> ranks.Ranking | None:
-        """If there are enough deep trees to repay ranking each feature."""
-        features, slots, most_nodes = self._layout
-        repays = (
-            len(features) <= ranks.MOST_FEATURES
-            and 15 < most_nodes <= ranks.MOST_NODES
-            and 2 * len(self) >= 16 + len(features)
-        )
-        if not repays or (self.nodes["category_set"] >= 0).any():
+        features, slots, _ = self._layout
+        if not ranks.is_worth_ranking(self.nodes, self.roots, len(features)):
             return None
         return ranks.rank_forest(self.nodes, self.roots, slots)
 

@@ -237,6 +237,11 @@ def fill_leaf_values(growth: Growth, sums: Array, values: Array) -> None:
             values[node, column] = 0.0 if growth.nodes[node].child else sums[node, column]
 
 
+def trees_of_nodes(roots: Array) -> Array:
+    """For trees laid end to end, the one that each node is in."""
+    return np.repeat(np.arange(len(roots) - 1), np.diff(roots))
+
+
 def majorities(totals: Array) -> Array:
     """Each node's heaviest class; a tie goes to the first."""
     choices = np.empty(len(totals), np.int64)
@@ -251,6 +256,8 @@ def _find_majorities(totals: Array, choices: Array) -> None:
         for label in range(totals.shape[1]):
             weight += totals[node, label]
             largest = max(largest, totals[node, label])
-        for label in range(totals.shape[1] - 1, -1, -1):
-            if not totals[node, label] < largest - TIE * weight:
-                choices[node] = label
+        choice, is_light = 0, True
+        for label in range(totals.shape[1]):  # counting the light ones in front needs no branch
+            is_light &= totals[node, label] < largest - TIE * weight
+            choice += is_light
+        choices[node] = choice

@@ -27,7 +27,7 @@ from .._runtime import (
     task_count,
     wide_vectors,
 )
-from .columns import ROW, Columns
+from .columns import ROW, Columns, run_edges
 from .growth import TIE, Growth, weight_of
 
 # Threads pay less than usual here, because each must first fetch the rows' state from another.
@@ -82,16 +82,15 @@ def new_histograms(growth: Growth, n_nodes: int, n_bins: int) -> Histograms:
 def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
     features = columns.features
     entries = features["stop"] - features["start"] - (features["common"] >= 0)
-    n_entries, n_bins = int(entries.sum()), features["n_bins"]
-    threads = task_count(SHARING * (n_entries / 2 + 4 * n_bins.sum()), len(features))
-    wanted = min(n_bins.sum() / _CACHE_BINS, n_entries / (_LEAST_ROW_ENTRIES * n_rows))
+    n_entries, total_bins, n_bins = int(entries.sum()), len(columns.bin_start), features["n_bins"]
+    threads = task_count(SHARING * (n_entries / 2 + 4 * total_bins), len(features))
+    wanted = min(total_bins / _CACHE_BINS, n_entries / (_LEAST_ROW_ENTRIES * n_rows))
     n_panels = threads * max(1, round(wanted / threads))
-    work = entries + 8 * n_bins
+    work = (entries + 8 * n_bins) * (n_panels / (n_entries + 8 * total_bins))
     # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
-    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 30_000 + entries / 2**30)
-    panel_of = (np.cumsum(fullness) - fullness / 2).astype(np.int64)
-    edges = np.flatnonzero(np.diff(panel_of, prepend=-1, append=-1)).tolist()
-    first_bins = np.append(features["first_bin"], n_bins.sum())[edges].tolist()
+    fullness = np.maximum(work, n_bins / 30_000 + entries / 2**30)
+    edges = run_edges((fullness.cumsum() - fullness / 2).astype(np.int64))
+    first_bins = [*features["first_bin"][edges[:-1]].tolist(), total_bins]
     panels = []
     for i, (first, stop) in enumerate(pairwise(edges)):
         bins = np.empty(entries[first:stop].sum(), np.uint16)

@@ -18,10 +18,11 @@ from numba.extending import intrinsic
 
 from .._runtime import Array, aligned_zeros, inline
 from .descent import Room, Trees, add_vote
+from .growth import trees_of_nodes
 
 HEIGHT = 512
-MOST_FEATURES = 4096
-MOST_NODES = 2048  # past this, following the paths is quicker
+_MOST_FEATURES = 4096
+_MOST_NODES = 2048  # past this, following the paths is quicker
 
 
 class Ranking(NamedTuple):
@@ -45,6 +46,17 @@ class Ranked(NamedTuple):
     ranks: Array  # [row]
 
 
+def is_worth_ranking(nodes: Array, roots: Array, n_slots: int) -> bool:
+    """Whether there are enough deep trees to repay ranking each feature, and no categories."""
+    sizes = np.diff(roots)
+    return (
+        2 * len(sizes) >= 16 + n_slots
+        and n_slots <= _MOST_FEATURES
+        and 15 < sizes.max() <= _MOST_NODES
+        and not (nodes["category_set"] >= 0).any()
+    )
+
+
 def rank_forest(nodes: Array, roots: Array, slots: Array) -> Ranking:
     dtype = np.uint8 if np.diff(roots).max() < 512 else np.uint16
     span, splits = np.iinfo(dtype).max - 1, np.flatnonzero(nodes["child"])
@@ -55,7 +67,7 @@ def rank_forest(nodes: Array, roots: Array, slots: Array) -> Ranking:
     first_threshold = np.searchsorted(keys, np.arange(int(slots.max()) + 2) * len(values))
     first_line = np.append(0, np.cumsum(-(-np.diff(first_threshold) // span)))
     line, cut = np.divmod(key_of_split - first_threshold[slots[splits]], span)
-    tree_of_node = np.repeat(np.arange(len(roots) - 1), np.diff(roots))
+    tree_of_node = trees_of_nodes(roots)
     first_split, labels = np.searchsorted(splits, roots), _label_nodes(splits, roots, tree_of_node)
     is_leaf, missing_left = nodes["child"] == 0, nodes["missing_left"][splits] == 1
     leaves = np.empty(is_leaf.sum(), np.uint32)

@@ -29,10 +29,11 @@ def open_screen(growth: Growth, node: int, left: Array) -> Screen:
 
 
 @inline("contract")
-def with_row(screen: Screen, weight: float, part: float, prior: float) -> Screen:
-    """With over two classes: add a row whose class has `part` on the left and `prior` in all."""
+def with_row(screen: Screen, weight: float, left: float, total: float, scale: float) -> Screen:
+    """With over two classes: add a row, given its class's weights. `scale` makes them shares."""
     share, squares, overlap, purity = screen
-    return share + weight, squares + weight * (2 * part + weight), overlap + weight * prior, purity
+    added, part, prior = weight * scale, left * scale, total * scale
+    return share + added, squares + added * (2 * part + added), overlap + added * prior, purity
 
 
 @inline("contract", "nnan", "nsz")

@@ -138,9 +138,10 @@ def _sweep_nodes(
             state.bar = max(state.bar, search.found[node].highest)
         state.last = start + i
         if growth.n_classes > 2:
-            scale = state.scale
-            part, prior = left[node, label] * scale, growth.totals[node, label] * scale
-            state.share, state.own, state.overlap, _ = with_row(screen, weight * scale, part, prior)
+            screen = with_row(
+                screen, weight, left[node, label], growth.totals[node, label], state.scale
+            )
+            state.share, state.own, state.overlap, _ = screen
         if growth.is_regression:
             prefetch(growth.shares, later)
         add_weight(growth, row, weight, label, left, node)
