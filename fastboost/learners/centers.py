@@ -21,11 +21,17 @@ def choose_centers(
     X: Array, task: Task, function: KernelFunction, C: float, n_centers: Any
 ) -> Array:
     """Ascending rows, sampled evenly from each class."""
-    shuffled = np.random.default_rng(task.seed).permutation(len(X))
-    if isinstance(n_centers, str):
+    is_auto = isinstance(n_centers, str)
+    if is_auto:
         checks.check_choice(n_centers, "n_centers, unless a number or None,", ["auto"])
-        n_centers = None if len(X) <= _MOST else _count_needed(X[shuffled[:_MOST]], function, C)
-    count = len(X) if n_centers is None else min(len(X), checks.as_count(n_centers, "n_centers", 1))
+        count = _MOST
+    else:
+        count = len(X) if n_centers is None else checks.as_count(n_centers, "n_centers", 1)
+    if count >= len(X):
+        return np.arange(len(X))
+    shuffled = np.random.default_rng(task.seed).permutation(len(X))
+    if is_auto:
+        count = _count_needed(X[shuffled[:_MOST]], function, C)
     by_class = shuffled[np.argsort(task.targets[shuffled], kind="stable")]
     return np.sort(by_class[(2 * np.arange(count) + 1) * len(X) // (2 * count)])
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ._runtime import Array, kernel, wide_vectors
+from ._runtime import Array, inline, kernel, wide_vectors
 from ._runtime.blas import LOWER, PLAIN, TRANSPOSED, dpotrf, dtrsv
 from .ssvm_loss import Point, Problem, fill_curvatures
 from .tall import add_outer_products
@@ -94,7 +94,12 @@ def _factorize(matrix: Array, factor: Array, failure: Array) -> bool:
 @kernel()
 def solve_factored(factor: Array, vector: Array) -> None:
     """Replace a vector by the solution x of R'R x = vector."""
-    size = len(factor)
+    solve_with(factor, len(factor), vector)
+
+
+@inline()
+def solve_with(factor: Array, size: int, vector: Array) -> None:
+    """`solve_factored` inside a kernel, for a factor of any shape."""
     dtrsv(LOWER, PLAIN, PLAIN, size, factor, size, vector, 1)
     dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, size, vector, 1)
 

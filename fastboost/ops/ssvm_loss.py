@@ -20,6 +20,7 @@ from ._runtime import Array, exp, inline, kernel, log1p, run_ranges, wide_vector
 
 ARMIJO = 1e-4
 _MOST_TRIES = 200
+_UNSEEN = 1e-13  # a fall below this share of J is lost in its rounding, at any length
 _NEGLIGIBLE = 1e-12  # of the mean curvature
 
 
@@ -164,7 +165,8 @@ def armijo_step(
     """
     there = evaluate(problem, here.theta + direction)
     is_enough = there.value <= here.value + ARMIJO * slope
-    if not is_enough or (stretch and there.gradient @ direction < 0.1 * slope):
+    falls_short = stretch and there.gradient @ direction < 0.1 * slope
+    if falls_short if is_enough else -slope > _UNSEEN * here.value:
         slacks = np.empty(len(here.slacks))
         length = _search_line(problem, here, there, slope, is_enough, slacks)
         there = evaluate(problem, here.theta + length * direction, slacks)

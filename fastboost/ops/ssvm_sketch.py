@@ -15,13 +15,16 @@ from ._products import add_transposed, count_parts, dot
 from ._runtime import Array, kernel, read_only, run_ranges, wide_vectors
 from .ssvm_hessian import Hessian, solve_factored
 from .ssvm_loss import Point, Problem, fill_curvatures
+from .ssvm_rows import ExactSteps, step_cost
 from .tall import tall_product
 
-LEAST_UNKNOWNS = 192  # with fewer, factorising is quicker
+_LEAST_ROWS, _LEAST_UNKNOWNS = 256, 192  # with fewer of either, factorising is quicker
 _LOOSEST = 0.1  # the share of a step's promised fall that may be left over
 _SETTLED = 1e-3  # a step that promises less of J moves few rows across the margin
 _STIFFEST = 1e12
 _BLOCK = 16
+_OVERHEAD = 15_000  # nanoseconds, of one iteration
+_FEWEST_ITERATIONS = 3
 
 
 class Sketch(NamedTuple):
@@ -38,12 +41,15 @@ class Sketch(NamedTuple):
 def make_sketch(problem: Problem, n_problems: int) -> Sketch | None:
     """The design's leading directions, by one power step from some of its columns.
 
-    None if they are so stiff that rounding in them would swamp the others.
+    None if the problem is small, or they are so stiff that their rounding would swamp the others.
     """
     n_rows, n_columns = problem.design.shape
-    # More directions pay where the loss outweighs the penalty, or many problems share them.
+    if n_rows < _LEAST_ROWS or n_columns < _LEAST_UNKNOWNS:
+        return None
+    # More directions pay where the loss outweighs the penalty, or many problems share them. With
+    # few rows they do not, because exact steps are then cheap.
     demand = np.clip(n_problems * problem.costs.sum() / n_columns, 1, 40)
-    rank = min(n_columns // 4, int(64 * demand**0.25))
+    rank = min(n_columns // 4, max(40, n_rows // 12), int(64 * demand**0.25))
     roots = np.sqrt(problem.stiffness)
     scale = (problem.scale / roots)[:, None]
     rows = slice(None, None, max(1, n_rows // (2 * n_columns)))
@@ -80,23 +86,26 @@ class SketchedSteps:
         self._fall = 1.0
         # What the sketch leaves out weighs about as much as its last directions.
         left_out = (problem.costs @ sketch.design[:, -8:] ** 2).sum() / 8
-        self._whole = None if left_out < len(problem.scale) / 8 else Hessian(problem)
+        self._exact, self._iterates = ExactSteps(problem), left_out < len(problem.scale) / 8
 
     def step(self, point: Point) -> Array:
-        if not self._whole and (step := self._iterate(point)) is not None:
+        if self._iterates and (step := self._iterate(point)) is not None:
             return step
-        self._whole = self._whole or Hessian(self._problem)
-        return self._whole.step(point)
+        self._iterates = False
+        return self._exact.step(point)
 
     def _iterate(self, point: Point) -> Array | None:
         """Preconditioned conjugate gradients; None if they do not get there in time."""
+        hessian = _Products(self._problem, point.slacks)
+        n_affordable = int(
+            step_cost(hessian.n_rows, len(self._problem.scale)) / (hessian.cost + _OVERHEAD)
+        )
         if self._fall > _SETTLED:
             self._factor = self._small.factor(point.slacks)
-        hessian = _Products(self._problem, point.slacks)
         step, residual = np.zeros(len(point.theta)), -point.gradient
         direction = self._precondition(residual)
         left_over, gained = residual @ direction, 0.0
-        for _ in range(hessian.n_affordable):
+        for _ in range(max(n_affordable, _FEWEST_ITERATIONS)):
             if not left_over > 0:
                 break
             image = hessian.times(direction)
@@ -126,16 +135,15 @@ class _Products:
         self._problem, self._stiffness = problem, problem.stiffness
         self._curvatures = curvatures = np.empty(len(slacks))
         fill_curvatures(problem, slacks, curvatures)
-        n_rows, n_columns = int(np.count_nonzero(curvatures)), len(problem.scale)
-        self._cost = n_rows * n_columns / 6
-        self._parts = np.empty((min(4, count_parts(n_rows, n_columns)), n_columns + 1 + _BLOCK))
-        # So many products take as long as forming and factorising the matrix.
-        self.n_affordable = int(n_columns / 12 * (1 + n_columns / (3 * n_rows + 300)))
+        self.n_rows, n_columns = int(np.count_nonzero(curvatures)), len(problem.scale)
+        self.cost = self.n_rows * n_columns / 6
+        n_parts = min(4, count_parts(self.n_rows, n_columns))
+        self._parts = np.empty((n_parts, n_columns + 1 + _BLOCK))
 
     def times(self, vector: Array) -> Array:
         design, scale, parts = self._problem.design, self._problem.scale, self._parts
         arguments = (design, self._curvatures, vector[:-1] * scale, vector[-1], parts)
-        run_ranges(_sum_products, len(parts), *arguments, cost=self._cost)
+        run_ranges(_sum_products, len(parts), *arguments, cost=self.cost)
         image = parts[:, : len(vector)].sum(axis=0)
         image[:-1] = image[:-1] * scale + self._stiffness * vector[:-1]
         return image

@@ -5,7 +5,7 @@ With many unknowns, Newton's method first solves a sketch of the problem.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +17,15 @@ from ._runtime import Array, run_tasks, serial_blas
 from .bfgs import symmetric_product, update_inverse_hessian
 from .ssvm_hessian import Hessian
 from .ssvm_loss import Point, Problem, armijo_step, evaluate, kernel_problem
-from .ssvm_sketch import LEAST_UNKNOWNS, Sketch, SketchedSteps, make_sketch
+from .ssvm_rows import ExactSteps
+from .ssvm_sketch import Sketch, SketchedSteps, make_sketch
 
 SOLVERS = ("newton", "bfgs")
 
 _ROUNDING = 1e-7  # a predicted fall below this share of J may be lost in the rounding of f
-_ROUGH = 1e-2  # the tolerance for a starting point
+_ROUGH = 1e-3  # the tolerance for a starting point
 _BFGS_PATIENCE = 200
+_LEAST_SHARED_CELLS = 60_000
 
 
 class Solution(NamedTuple):
@@ -60,46 +62,53 @@ def solve_ssvm(
 
 
 def check_solver_fits(n_new_rows: int, n_unknowns: int, remedy: str) -> None:
-    """Either solver holds about four square matrices, beside any design yet to be built."""
-    n_bytes = 8.0 * n_unknowns * (n_new_rows + 4 * n_unknowns)
+    """Either solver holds about five square matrices, beside any design yet to be built."""
+    n_bytes = 8.0 * n_unknowns * (n_new_rows + 5 * n_unknowns)
     checks.check_fits(n_bytes, f"a smooth SVM with {n_unknowns:,} unknowns", remedy)
 
 
 def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int) -> list[Solution]:
-    """Solve problems that differ only in their signs, and so share a sketch and a first Hessian."""
+    """Solve problems that differ only in their signs."""
     n_rows, n_columns = problems[0].design.shape
-    is_newton = solver == "newton"
     solutions: dict[int, Solution] = {}
 
     def solve(index: int) -> None:
-        problem, hessian = problems[index], first.copy() if len(problems) > 1 else first
+        problem = problems[index]
         with np.errstate(all="ignore"):
-            start = _origin(problem)
-            if not math.isfinite(start.value + start.gradient @ start.gradient):
-                raise ValueError("the objective overflows: the kernel's values or C are too large")
             # With one class J falls towards 0 for ever, so `tol` also gets an absolute meaning.
-            is_one_class = abs(problem.costs @ problem.signs) > (1 - 1e-12) * problem.costs.sum()
-            stop = _Stop(tol, start.value * (1e-20 if is_one_class else 1e-200), max_iter)
-            if sketch:
-                solutions[index] = _sketched_newton(problem, sketch, hessian, stop)
-            else:
-                solutions[index] = (_newton if is_newton else _bfgs)(problem, hessian, start, stop)
+            total = float(problem.costs.sum())
+            is_one_class = abs(problem.costs @ problem.signs) > (1 - 1e-12) * total
+            least = total / 2 * (1e-20 if is_one_class else 1e-200)
+            solutions[index] = method(problem, _Stop(tol, least, max_iter))
 
     with serial_blas(n_rows * n_columns**2 / 50), np.errstate(all="ignore"):
-        is_large = is_newton and n_columns >= LEAST_UNKNOWNS
-        sketch = make_sketch(problems[0], len(problems)) if is_large else None
-        first = Hessian(sketch.shrink(problems[0]) if sketch else problems[0])
-        if len(problems) > 1 and is_newton:
-            first.update(np.ones(n_rows))
-        # Problems run side by side only while that keeps their matrices small.
-        run_tasks(
-            solve, len(problems), cost=len(problems) * n_rows * n_columns * 4 * (n_columns < 2000)
-        )
+        method = _prepare_newton(problems) if solver == "newton" else _bfgs
+        # Problems run side by side only if their kernels outweigh the Python between them, and
+        # while that keeps their matrices small.
+        is_shared = n_rows * (n_columns + 16) > _LEAST_SHARED_CELLS and n_columns < 2000
+        run_tasks(solve, len(problems), cost=len(problems) * n_rows * n_columns * 4 * is_shared)
     return [solutions[index] for index in range(len(problems))]
 
 
+def _prepare_newton(problems: Sequence[Problem]) -> Callable[[Problem, _Stop], Solution]:
+    """The problems share a sketch, and the matrix of their first step."""
+    first, slacks = problems[0], np.ones(len(problems[0].signs))
+    if sketch := make_sketch(first, len(problems)):
+        hessian = Hessian(sketch.shrink(first))
+        hessian.update(slacks)
+        return lambda problem, stop: _sketched_newton(problem, sketch, hessian.copy(), stop)
+    steps = ExactSteps(first)
+    if len(problems) == 1:
+        return lambda problem, stop: _newton(problem, steps, _origin(problem), stop)
+    steps.update(slacks)
+    return lambda problem, stop: _newton(problem, steps.copy(), _origin(problem), stop)
+
+
 def _origin(problem: Problem) -> Point:
-    return evaluate(problem, np.zeros(len(problem.scale) + 1), np.ones(len(problem.signs)))
+    origin = evaluate(problem, np.zeros(len(problem.scale) + 1), np.ones(len(problem.signs)))
+    if not math.isfinite(origin.value + origin.gradient @ origin.gradient):
+        raise ValueError("the objective overflows: the kernel's values or C are too large")
+    return origin
 
 
 def _sketched_newton(problem: Problem, sketch: Sketch, hessian: Hessian, stop: _Stop) -> Solution:
@@ -110,7 +119,7 @@ def _sketched_newton(problem: Problem, sketch: Sketch, hessian: Hessian, stop: _
 
 
 def _newton(
-    problem: Problem, steps: Hessian | SketchedSteps, point: Point, stop: _Stop
+    problem: Problem, steps: Hessian | ExactSteps | SketchedSteps, point: Point, stop: _Stop
 ) -> Solution:
     tol, least, max_iter = stop
     for iteration in range(1, max_iter + 1):
@@ -128,11 +137,12 @@ def _newton(
     return Solution(point.theta, point.value, max_iter, False)
 
 
-def _bfgs(problem: Problem, hessian: Hessian, point: Point, stop: _Stop) -> Solution:
+def _bfgs(problem: Problem, stop: _Stop) -> Solution:
     """BFGS from H = I. On badly scaled input its H can stall or promise too little, so unless the
     gradient itself proves that the minimum is reached, H restarts from the true inverse Hessian.
     """
     tol, least, max_iter = stop
+    point, hessian = _origin(problem), Hessian(problem)
     H, exact_at, restart_at = np.eye(len(point.theta)), -1, _BFGS_PATIENCE
     # The penalty makes J strongly convex, so gradient^2 / penalty bounds the fall still to come.
     compliance = 1 / np.where(problem.penalty > 0, problem.penalty, np.inf)

@@ -21,6 +21,8 @@ from ._runtime import (
 from ._runtime.blas import LOWER, PLAIN, dsyrk
 
 _BLOCK_CELLS = 2**17
+_BAND = 96
+_ONE_BAND = 200_000  # nanoseconds
 
 
 def tall_product(tall: Array, small: Array) -> Array:
@@ -30,6 +32,20 @@ def tall_product(tall: Array, small: Array) -> Array:
     with serial_blas(cost):
         run_ranges(lambda a, b: np.matmul(tall[a:b], small, out=out[a:b]), len(tall), cost=cost)
     return out
+
+
+def fill_inner_products(rows: Array, first: int, out: Array) -> None:
+    """Fill the upper triangle of out = rows @ rows.T, from column `first` on."""
+    cost = (len(rows) ** 2 - first**2) * rows.shape[1] / 60
+    starts = range(first, len(rows), _BAND if cost > _ONE_BAND else len(rows))
+
+    def fill_band(index: int) -> None:
+        start = starts[-1 - index]  # the longest first
+        stop = min(start + starts.step, len(rows))
+        np.matmul(rows[:stop], rows[start:stop].T, out=out[:stop, start:stop])
+
+    with serial_blas(cost):
+        run_tasks(fill_band, len(starts), cost)
 
 
 def add_outer_products(tall: Array, weights: Array, scale: Array, out: Array) -> None:

@@ -7,6 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastboost import SmoothSVC, ops, reference
+from fastboost.ops._runtime import read_only
+from fastboost.ops.ssvm_loss import Point, Problem
+from fastboost.ops.ssvm_rows import ExactSteps
 
 from ..strategies import rngs, sizes
 
@@ -116,6 +119,22 @@ def test_newton_with_many_unknowns_matches_the_reference(rng, kernel, gamma, C, 
     assert value <= theirs.value * (1 + 1e-9)
     # Over hundreds of steps rounding moves the count, and on stiff input the reference may give up.
     assert ours.n_iter <= 1.5 * theirs.n_iter + 8 or not theirs.converged
+
+
+@pytest.mark.parametrize(("n_rows", "n_unknowns"), [(70, 70), (400, 64), (700, 500)])
+def test_exact_steps_solve_the_newton_equations_as_rows_come_and_go(rng, n_rows, n_unknowns):
+    design, signs = read_only(rng.standard_normal((n_rows, n_unknowns))), np.ones(n_rows)
+    scale, penalty, costs = (rng.uniform(0.5, 2, n) for n in (n_unknowns, n_unknowns, n_rows))
+    steps = ExactSteps(Problem(design, scale, penalty, signs, costs, 100.0))
+    rows = np.column_stack((design * scale, signs))
+    for n_inside in (30, 1, 40, 40, 40, n_rows, n_unknowns // 2, n_unknowns // 2 + 9):
+        is_inside, gradient = (
+            rng.permutation(n_rows) < n_inside,
+            rng.standard_normal(len(scale) + 1),
+        )
+        step = steps.step(Point(gradient, 1.0, gradient, np.where(is_inside, 2.0, -2.0)))
+        hessian = np.diag([*penalty, 0]) + rows.T * (costs * is_inside) @ rows
+        np.testing.assert_allclose(step, np.linalg.solve(hessian, -gradient), atol=1e-9)
 
 
 @each_solver
