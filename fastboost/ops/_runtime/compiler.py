@@ -134,7 +134,10 @@ def _chooser(prefers_second: Callable[[Any, Any], bool]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         compare = context.get_function(prefers_second, types.boolean(*signature.args))
-        return builder.select(compare(builder, arguments), arguments[1], arguments[0])
+        # A running maximum vectorises only if its select has the fast-math flags too.
+        is_float = isinstance(signature.return_type, types.Float)
+        flags = sorted(context.fastmath.flags) if is_float and context.fastmath else []
+        return builder.select(compare(builder, arguments), arguments[1], arguments[0], flags=flags)
 
     @intrinsic
     def choose(typing_context: Any, first: Any, second: Any) -> Any:

@@ -17,6 +17,8 @@ from ..reweighting import tally_leaves
 
 TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
 
+_BEYOND = 1e300  # any target; with infinity, LLVM makes a loop that it cannot vectorise
+
 NODE = np.dtype(
     [
         ("threshold", np.float64),  # x <= threshold goes left
@@ -150,8 +152,8 @@ def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
             this, low, high = node_of_row.dtype.type(node), math.inf, -math.inf
             for row in range(len(weights)):
                 target, inside = targets[row], (node_of_row[row] == this) & (weights[row] > 0)
-                low = min(low, target if inside else math.inf)
-                high = max(high, target if inside else -math.inf)
+                low = min(low, target if inside else _BEYOND)
+                high = max(high, target if inside else -_BEYOND)
             low, high = (low, high) if low <= high else (0.0, 0.0)
             scale, weight, part = 1 / max(high - low, 1e-300), 0.0, 0.0
             for row in range(len(weights)):
