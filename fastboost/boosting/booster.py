@@ -135,8 +135,7 @@ class Booster(CallbackSupportMixin, Ensemble):
     def _start_rule(self, training: Training, earlier: History | None) -> Rule:
         rule = self._make_rule(training.task(getattr(self, "classes_", None), self._seed))
         rule.prepare(lambda task: self._prepare(training.table, task))
-        # To ask foreign estimators again would take a third of the fit.
-        if self._learner is None or getattr(self, "target_error", None) is not None:
+        if rule.trainer.predicts_slowly or getattr(self, "target_error", None) is not None:
             rule.keep_scores()
         if earlier:
             self._resume(rule, training.table.values)

@@ -9,7 +9,7 @@ from ..learners.protocol import Member, Task, score_columns
 from ..ops import working_response as ops
 from ..ops._runtime import Array, run_ranges
 from ..ops.probabilities import softmax
-from ..ops.reweighting import misclassified
+from ..ops.reweighting import add_leaf_votes, misclassified
 from .rule import Prepare, Proposal, Round, Rule, class_totals, train
 
 
@@ -55,8 +55,7 @@ class Logit(Rule):
     def accept(self, proposal: Proposal) -> Round:
         fits, largest = proposal.details
         for member, leaves in fits:
-            arguments = (leaves, member.votes, member.column, self.scores)
-            run_ranges(ops.add_leaf_votes, len(leaves), *arguments, cost=len(leaves) / 2)
+            add_leaf_votes(leaves, member.votes, member.column, self.scores)
         members = [member for member, _ in fits]
         return Round(members, self.rate, proposal.error, 1.0, largest * min(2, len(fits)))
 

@@ -10,7 +10,7 @@ from ..ops._runtime import Array
 from .rule import Proposal, Round, Rule, train
 
 LOSSES: dict[str, Callable[[Array], Array]] = {
-    "linear": np.positive,
+    "linear": np.asarray,
     "square": np.square,
     "exponential": lambda shares: -np.expm1(-shares),
 }
@@ -21,7 +21,7 @@ class R2(Rule):
 
     def __init__(self, task: Task, rate: float, loss: str) -> None:
         super().__init__(task, rate)
-        self._loss = LOSSES[loss]
+        self._loss, self._room = LOSSES[loss], np.empty(len(task.targets))
 
     def propose(self, index: int, rng: np.random.Generator | None) -> Proposal:
         weak = train(self.trainer, self.weights, index, rng)
@@ -37,7 +37,7 @@ class R2(Rule):
 
     def accept(self, proposal: Proposal) -> Round | None:
         weak, losses, error = proposal.details
-        is_perfect = not losses.any()
+        is_perfect = error == 0 and not losses.any()
         if error == 0 and not is_perfect:
             return None  # the weights of all rows with a loss have underflowed
         if 0 < error < self.chance:
@@ -52,13 +52,19 @@ class R2(Rule):
         self._reweight(self._losses(scores), alpha)
 
     def _losses(self, predictions: Array) -> Array:
-        residuals = np.abs(predictions - self.task.targets)
-        return self._loss(residuals / (residuals.max() or 1.0))
+        """In place, like `_reweight`: on tall tables new arrays cost more than the arithmetic."""
+        residuals = np.subtract(predictions, self.task.targets, out=self._room)
+        np.abs(residuals, out=residuals)
+        residuals /= residuals.max() or 1.0
+        return self._loss(residuals)
 
     def _reweight(self, losses: Array, alpha: float) -> float:
         # Exponents count from the worst row that still has weight, so that the sum cannot vanish.
-        worst = float((losses * (self.weights > 0)).max())
-        self.weights *= np.exp(alpha * np.minimum(losses - worst, 0.0))
+        losses *= self.weights > 0
+        worst = float(losses.max())
+        losses -= worst
+        losses *= alpha
+        self.weights *= np.exp(losses, out=losses)
         total = float(self.weights.sum())
         self.weights /= total
         return total * math.exp(alpha * (worst - 1))

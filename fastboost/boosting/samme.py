@@ -7,7 +7,7 @@ import numpy as np
 
 from ..learners.protocol import Member, Task, Weak, class_votes, log_share_votes, score_columns
 from ..ops._runtime import Array
-from ..ops.reweighting import exponential_factors, misclassified, rescale
+from ..ops.reweighting import add_leaf_votes, exponential_factors, misclassified, rescale
 from ..ops.trees.growth import TIE, majorities
 from .rule import Prepare, Proposal, Round, Rule, class_totals, train
 
@@ -50,7 +50,7 @@ class ExponentialRule(Rule):
         else:
             return None  # the mistakes' weights have underflowed
         if kept and self.scores is not None:
-            self.scores += kept.members[0].votes.take(weak.leaves, axis=0)
+            add_leaf_votes(weak.leaves, kept.members[0].votes, 0, self.scores)
         return kept
 
     def update(

@@ -50,6 +50,8 @@ def native_learner(estimator: Any) -> Learner | None:
 class ForeignTrainer(Trainer):
     """Fits a clone in each round. With shares or values, every row is a leaf of its own."""
 
+    predicts_slowly = True
+
     def __init__(self, estimator: Any, X: Any, task: Task) -> None:
         from sklearn.tree import BaseDecisionTree
 

@@ -60,6 +60,7 @@ class Member(NamedTuple):
 
 class Trainer(ABC):
     takes_weights = True
+    predicts_slowly = False  # then the training rows' scores are kept up round by round
     is_tree = False  # a tree finds the best split there is, so redrawing cannot help it
 
     def __init__(self, task: Task) -> None:

@@ -1,5 +1,6 @@
 """Decision stumps, decision trees and regression trees."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -27,6 +28,8 @@ class TreeTrainer(Trainer):
         super().__init__(task)
         self._table, self._settings = table, settings
         self._grower: TreeGrower | None = None
+        depth = settings[0] or math.inf
+        self.predicts_slowly = table.n_codes > 0 or depth > 5
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> Weak:
         grower = self._grower

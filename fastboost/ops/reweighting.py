@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ._runtime import Array, inline, kernel, wide_vectors
+from ._runtime import Array, inline, kernel, run_ranges, wide_vectors
 
 _FEW_LEAVES = 16  # up to here, a vector pass per pair of leaves beats one scattered pass
 _BLOCK = 2048
@@ -131,6 +131,26 @@ def rescale(weights: Array, leaves: Array, labels: Array, factors: Array) -> Non
     else:
         for row in range(len(weights)):
             weights[row] *= factors[leaves[row], labels[row]]
+
+
+def add_leaf_votes(leaves: Array, votes: Array, column: int, scores: Array) -> None:
+    """Add `votes[leaf]` to each row's scores, from one column on."""
+    cost = len(leaves) * votes.shape[1] / 2
+    run_ranges(_add_leaf_votes, len(leaves), leaves, votes, column, scores, cost=cost)
+
+
+@kernel()
+def _add_leaf_votes(
+    first: int, stop: int, leaves: Array, votes: Array, column: int, scores: Array
+) -> None:
+    leaves, scores = leaves[first:stop], scores[first:stop]
+    if votes.shape[1] == 1:
+        for row in range(len(leaves)):
+            scores[row, np.uint64(column)] += votes[leaves[row], 0]
+        return
+    for row in range(len(leaves)):
+        for offset in range(votes.shape[1]):
+            scores[row, np.uint64(column + offset)] += votes[leaves[row], offset]
 
 
 def index_type(count: int) -> np.dtype[np.unsignedinteger]:

@@ -35,14 +35,3 @@ def fill_response(
 def _response(share: float, rest: float, is_member: bool, weight: float) -> tuple[float, float]:
     size = min(1 / (share if is_member else rest), _LARGEST_RESPONSE)
     return (size if is_member else -size), weight * max(share * rest, _LEAST_VARIANCE)
-
-
-@kernel()
-def add_leaf_votes(
-    first: int, stop: int, leaves: Array, votes: Array, column: int, scores: Array
-) -> None:
-    """Add `votes[leaf]` to each row's scores, from one column on."""
-    leaves, scores = leaves[first:stop], scores[first:stop, column:]
-    for offset in range(votes.shape[1]):
-        for row in range(len(leaves)):
-            scores[row, offset] += votes[leaves[row], offset]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from fastboost import ops, reference
+from fastboost.ops.trees.forest import Forest
 from fastboost.ops.trees.grower import TreeGrower
 from fastboost.ops.trees.search import SortedTable
 
@@ -111,6 +112,50 @@ def test_category_split_is_the_best_of_all_subsets(rng, n_categories):
     grower.grow()
     least = min(impurity(np.isin(codes, subset)) for subset in subsets)
     assert impurity(grower.node_of_row == 1) == pytest.approx(least)
+
+
+def _best_ordered_gain(codes, targets, weights):
+    """The greatest fall in squared error from splitting categories in the order of their means."""
+    groups = np.unique(np.nan_to_num(codes, nan=-1), return_inverse=True)[1]
+    sizes = np.bincount(groups, weights)
+    sums = np.bincount(groups, weights * (targets - np.average(targets, weights=weights)))
+    order = np.argsort(sums / sizes)
+    left, excess = sizes[order].cumsum()[:-1], sums[order].cumsum()[:-1]
+    return (excess**2 * (1 / left + 1 / (sizes.sum() - left))).max(initial=0.0)
+
+
+@pytest.mark.parametrize("n_categories", [3, 64, 65, 700])
+@pytest.mark.parametrize("n_classes", [2, None])
+@pytest.mark.parametrize("depth", [2, 4, 8])
+def test_every_split_of_a_tree_over_categories_is_the_best(rng, n_categories, n_classes, depth):
+    X = rng.integers(n_categories, size=(4000, 3)) * 1.0
+    effects = rng.standard_normal(n_categories)[X.astype(int)].sum(1) + rng.standard_normal(4000)
+    targets, weights = (effects > 0) * 1 if n_classes else effects, rng.uniform(0.1, 1, 4000)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    grower = _grower(X, targets, weights, n_classes, depth, n_categories=n_categories)
+    nodes, _, sets = grower.grow()
+    places, bits = np.zeros(len(X), int), iter(np.unpackbits(sets, axis=1, bitorder="little"))
+    for index in np.flatnonzero(nodes["child"]):
+        node, rows = nodes[index], places == index
+        best = max(_best_ordered_gain(x[rows], targets[rows], weights[rows]) for x in X.T)
+        assert node["gain"] == pytest.approx(2 * best, rel=1e-6, abs=1e-9)
+        codes = X[rows, node["feature"]]
+        known = next(bits)[np.nan_to_num(codes).astype(int)]
+        places[rows] = node["child"] + 1 - np.where(np.isnan(codes), node["missing_left"], known)
+    np.testing.assert_array_equal(grower.node_of_row, places)
+    nodes = nodes.copy()
+    nodes["category_set"][nodes["child"] > 0] = np.arange(len(sets))
+    forest, leaves = Forest(nodes, np.array([0, len(nodes)]), sets), np.zeros((len(X), 1))
+    forest.add_votes(X, np.arange(len(nodes))[:, None] * 1.0, np.zeros(1, np.int64), leaves)
+    np.testing.assert_array_equal(leaves[:, 0], places)
+
+
+@pytest.mark.parametrize("far", [1e3, 1e9])
+def test_an_outlying_target_costs_the_other_rows_no_accuracy(rng, far):
+    X, weights = rng.standard_normal((6000, 4)), np.ones(6000)
+    targets = np.sin(X).sum(1) + far * (X[:, 0] > 2.5)
+    expected = reference.grow_tree(X, targets, weights, n_classes=None, max_depth=4)
+    _assert_same_splits(_grower(X, targets, weights, None, 4).grow().nodes, 0, expected)
 
 
 @pytest.mark.parametrize("low", [0.1, 1.0, 1e308, -1.7e308, 5e-324, 0.0])

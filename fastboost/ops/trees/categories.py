@@ -8,49 +8,64 @@ are one more category, and categories that a node never saw follow them.
 import numpy as np
 
 from .._runtime import Array, Bundle, inline, kernel
-from .columns import ROW, Columns, value_at
+from .columns import ROW, Columns
 from .gain import NO_GAIN, Search, begin_sweep, offer_split
 from .growth import TIE, Growth, add_row, weight_of
 
 _INDEX_BITS = 16
 _INDEX = 2**_INDEX_BITS - 1
+_FEW = 40  # categories, which insertion sorts quickest
 
 
 class CategoryScan(Bundle):
-    features: Array  # the categorical ones
-    sets: Array  # [node, byte]: a bit for each code, set if it goes left
+    """One task's features, and its room."""
+
+    features: Array
+    first_set: int  # its own rows of `sets` start here, one for each node
+    sets: Array  # [row, byte]: a bit for each code, set if it goes left
+    codes: Array  # [bin]: its category, or -1 for missing values
     sums: Array  # [category, channel], for those in one node
     bins: Array  # [category]: its bin
     ranking: Array
+    spare: Array
+    counts: Array  # [digit, value]
     first_entry: Array  # [node]: with the next two, a linked list of each node's rows
     next_entry: Array
     bin_of_entry: Array
 
 
-def new_category_scan(growth: Growth, n_categories: Array, most_bins: int) -> CategoryScan:
+def new_category_scans(
+    columns: Columns, values: Array, growth: Growth, shares: list[Array], most_codes: int
+) -> list[CategoryScan]:
+    """A scan for each task's share of the categorical features."""
     n_nodes, n_rows = len(growth.nodes), len(growth.weights)
-    return CategoryScan(
-        features=np.flatnonzero(n_categories),
-        sets=np.zeros((n_nodes, (n_categories.max() + 7) // 8), np.uint8),
-        sums=np.zeros((most_bins, growth.n_channels)),
-        bins=np.zeros(most_bins, np.int64),
-        ranking=np.zeros(most_bins, np.int64),
-        first_entry=np.zeros(n_nodes, np.int32),
-        next_entry=np.empty(n_rows, np.int32),
-        bin_of_entry=np.empty(n_rows, np.uint16),
-    )
-
-
-@inline()
-def goes_left(sets: Array, index: int, code: float, missing_left: bool) -> bool:
-    if not 0 <= code < 8 * sets.shape[1]:
-        return missing_left
-    return sets[index, int(code) >> 3] >> (int(code) & 7) & 1 == 1
+    most_bins = columns.features["n_bins"].max()
+    sets = np.zeros((len(shares) * n_nodes, (most_codes + 7) // 8), np.uint8)
+    feature_of_bin = np.repeat(np.arange(len(columns.features)), columns.features["n_bins"])
+    firsts = values[columns.order[columns.bin_start] & ROW, feature_of_bin]
+    codes = np.where((firsts >= 0) & (firsts < most_codes), firsts, -1).astype(np.int32)
+    return [
+        CategoryScan(
+            features,
+            task * n_nodes,
+            sets,
+            codes,
+            sums=np.zeros((most_bins, growth.n_channels)),
+            bins=np.zeros(most_bins, np.int64),
+            ranking=np.zeros(most_bins, np.int64),
+            spare=np.zeros(most_bins, np.int64),
+            counts=np.zeros((4, 256), np.uint32),
+            first_entry=np.zeros(n_nodes, np.int32),
+            next_entry=np.empty(n_rows, np.int32),
+            bin_of_entry=np.empty(n_rows, np.uint16),
+        )
+        for task, features in enumerate(shares)
+    ]
 
 
 @kernel()
 def search_categories(
-    columns: Columns, values: Array, growth: Growth, sums: Array, search: Search, scan: CategoryScan
+    columns: Columns, growth: Growth, sums: Array, search: Search, scan: CategoryScan
 ) -> None:
     first, stop = growth.level[0].first, growth.level[0].stop
     has_histograms = stop <= len(sums)
@@ -71,7 +86,7 @@ def search_categories(
                 ranking = scan.ranking[: _rank_categories(growth, scan, node, count, label)]
                 n_left = _offer_prefixes(growth, search, scan, node, ranking)
                 if n_left:
-                    _record_set(columns, values, search, scan, node, ranking, n_left)
+                    _record_set(search, scan, node, ranking, n_left)
 
 
 @inline()
@@ -129,16 +144,37 @@ def _rank_categories(growth: Growth, scan: CategoryScan, node: int, count: int, 
             share = np.int64(scan.sums[index, label] / weight * 2.0**30 + 0.5)
             ranking[n_ranked] = share << _INDEX_BITS | index
             n_ranked += 1
-    gap = n_ranked
-    while gap > 1:  # Shell's sort: NumPy's would allocate
-        gap = max(1, gap * 4 // 9)
-        for i in range(gap, n_ranked):
-            key, j = ranking[i], i
-            while j >= gap and ranking[j - gap] > key:
-                ranking[j] = ranking[j - gap]
-                j -= gap
-            ranking[j] = key
+    _sort_ranking(scan, n_ranked)
     return n_ranked
+
+
+@inline()
+def _sort_ranking(scan: CategoryScan, count: int) -> None:
+    """By insertion, or by the four bytes of the shares. NumPy's sort would allocate."""
+    keys, spare, counts = scan.ranking, scan.spare, scan.counts
+    if count <= _FEW:
+        for i in range(1, count):
+            key, j = keys[i], i
+            while j and keys[j - 1] > key:
+                keys[j] = keys[j - 1]
+                j -= 1
+            keys[j] = key
+        return
+    for digit in range(4):
+        for value in range(256):
+            counts[digit, value] = 0
+    for i in range(count):
+        for digit in range(4):
+            counts[digit, keys[i] >> _INDEX_BITS + 8 * digit & 255] += 1
+    for digit in range(4):
+        places, total = counts[digit], 0
+        for value in range(256):
+            places[value], total = total, total + places[value]
+        for i in range(count):
+            value = keys[i] >> _INDEX_BITS + 8 * digit & 255
+            spare[places[value]] = keys[i]
+            places[value] += 1
+        keys, spare = spare, keys
 
 
 @inline()
@@ -158,49 +194,14 @@ def _offer_prefixes(
 
 
 @inline()
-def _record_set(
-    columns: Columns,
-    values: Array,
-    search: Search,
-    scan: CategoryScan,
-    node: int,
-    ranking: Array,
-    n_left: int,
-) -> None:
-    found = search.found[node]
-    missing = columns.features[found.feature].missing
+def _record_set(search: Search, scan: CategoryScan, node: int, ranking: Array, n_left: int) -> None:
+    found, bits = search.found[node], scan.sets[scan.first_set + node]
+    found.category_set = scan.first_set + node
     for rank in range(len(ranking)):
-        if columns.bin_start[scan.bins[ranking[rank] & _INDEX]] == missing:
+        if scan.codes[scan.bins[ranking[rank] & _INDEX]] < 0:
             found.missing_left = rank < n_left
-    for byte in range(scan.sets.shape[1]):
-        scan.sets[node, byte] = 255 * found.missing_left
-    for rank in range(len(ranking)):
-        position = columns.bin_start[scan.bins[ranking[rank] & _INDEX]]
-        if (rank < n_left) != found.missing_left and position != missing:
-            code = int(value_at(values, columns, found.feature, position))
-            scan.sets[node, code >> 3] ^= 1 << (code & 7)
-
-
-@kernel()
-def move_categories(columns: Columns, values: Array, growth: Growth, scan: CategoryScan) -> None:
-    """Move rows to the right-hand children of categorical splits; they start on the left."""
-    first, nodes, work = growth.level[0].first, growth.nodes, growth.work
-    for column in scan.features:
-        is_used = False
-        for child in range(first, growth.level[0].stop, 2):
-            is_used |= nodes[work[child].parent].feature == column
-        feature = columns.features[column]
-        for index in range(feature.first_bin, feature.first_bin + feature.n_bins * is_used):
-            start = columns.bin_start[index]
-            code = value_at(values, columns, column, start)
-            for position in range(start, columns.bin_stop[index]):
-                row = columns.order[position] & ROW
-                child = growth.node_of_row[row]
-                parent = work[child].parent
-                split = nodes[parent]
-                if child < first or split.feature != column:
-                    continue
-                if not goes_left(scan.sets, parent, code, split.missing_left == 1):
-                    growth.node_of_row[row] = child + 1
-                elif first == 1:
-                    break  # the root decides for the whole category
+    for byte in range(len(bits)):
+        bits[byte] = 255 * found.missing_left
+    for key in ranking[n_left:] if found.missing_left else ranking[:n_left]:
+        code = scan.codes[scan.bins[key & _INDEX]]
+        bits[code >> 3] ^= 1 << (code & 7)

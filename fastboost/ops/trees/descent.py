@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime import Array, aligned_zeros, inline
-from .categories import goes_left
+from .growth import goes_right
 
 _SMALL_TREE = 400  # nodes
 _FEW_ROWS = 8
+_FEW_LOOKUPS = 8  # sets of more than 64 categories in a tree, each of which takes a scalar pass
 
 
 class Trees(NamedTuple):
@@ -51,7 +52,11 @@ def vote_block(trees: Trees, room: Room, queue: Array | None, scores: Array) -> 
         root, size = trees.roots[tree], trees.roots[tree + 1] - trees.roots[tree]
         votes, column = trees.votes[root:], trees.columns[tree]
         if queue is not None and size > 3:
-            if size > _SMALL_TREE or n_rows < _FEW_ROWS + size // 8:
+            if (
+                size > _SMALL_TREE
+                or n_rows < _FEW_ROWS + size // 8
+                or _has_wide_sets(trees, root, size)
+            ):
                 _walk(trees, room, queue, root, n_rows)
             elif _select(trees, room, queue, root, scores):
                 continue
@@ -87,17 +92,37 @@ def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tu
     split, slot = trees.nodes[node], trees.slots[node]
     values, recoded = room.block[slot], room.block[len(room.has_missing) + spare]
     if split.category_set >= 0:
-        for row in range(n_rows):
-            left = goes_left(
-                trees.category_sets, split.category_set, values[row], split.missing_left == 1
-            )
-            recoded[row] = 0.0 if left else 1.0
+        _recode(trees.category_sets, split, values[:n_rows], recoded)
         return recoded, 0.0
     if split.missing_left and room.has_missing[slot]:
         for row in range(n_rows):
             recoded[row] = values[row] if values[row] == values[row] else -math.inf
         return recoded, split.threshold
     return values, split.threshold
+
+
+@inline()
+def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
+    """0 for the categories that go left, and otherwise 1."""
+    if sets.shape[1] > 8:
+        for row in range(len(codes)):
+            sides[row] = goes_right(split, codes[row], sets)
+        return
+    bits, limit, unknown = 0, 8.0 * sets.shape[1], 1.0 - (split.missing_left != 0)
+    for byte in range(sets.shape[1]):
+        bits |= int(sets[split.category_set, byte]) << 8 * byte
+    for row in range(len(codes)):  # a lookup in the bits of one number vectorises
+        is_known = (codes[row] >= 0) & (codes[row] < limit)
+        is_left = bits >> int(codes[row] if is_known else 0.0) & 1
+        sides[row] = (0.0 if is_left else 1.0) if is_known else unknown
+
+
+@inline()
+def _has_wide_sets(trees: Trees, root: int, size: int) -> bool:
+    count = 0
+    for node in range(root, root + size * (trees.category_sets.shape[1] > 8)):
+        count += trees.nodes[node].category_set >= 0
+    return count > _FEW_LOOKUPS
 
 
 @inline()
@@ -159,11 +184,7 @@ def _walk(trees: Trees, room: Room, moving: Array, root: int, n_rows: int) -> No
             row = rows[i]
             place = np.uint32(places[row])
             split, value = nodes[place], room.block[slots[place], row]
-            left = value <= split.threshold
-            if (split.category_set >= 0) | (value != value):
-                left = goes_left(
-                    trees.category_sets, split.category_set, value, split.missing_left == 1
-                )
-            places[row] = max(np.int32(place), split.child + 1 - left)  # in a leaf, all goes left
+            right = goes_right(split, value, trees.category_sets)
+            places[row] = max(np.int32(place), split.child + right)
             moving[np.uint64(n_rows)] = row
             n_rows += split.child != 0

@@ -24,6 +24,7 @@ CANDIDATE = np.dtype(
         ("before", np.int64),  # the threshold follows the node's last row up to this position
         ("after", np.int64),  # and precedes its first row from this one
         ("feature", np.int32),
+        ("category_set", np.int32),
         ("missing_left", np.bool_),
         ("holds_common", np.bool_),  # whether the node has rows with the feature's common value
     ],

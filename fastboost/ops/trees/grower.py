@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime import Array, Constant, bind, run_ranges
 from ..reweighting import index_type
-from . import categories, histograms, partition
+from . import histograms, partition
 from .growth import (
     LEVEL,
     NODE,
@@ -22,7 +22,6 @@ from .growth import (
 from .search import LevelSearch, SortedTable
 
 CRITERIA = ("gini", "error")
-_NO_SETS = np.zeros((0, 0), np.uint8)
 
 
 class Tree(NamedTuple):
@@ -109,22 +108,23 @@ class TreeGrower:
             while self._settle_splits():
                 self._search.run(n_nodes, again=True)
             n_children, n_walked = self._make_children()
-            self._move_rows(n_walked)
+            self._move_rows(n_walked, depth)
             if not n_children:
                 break
             n_nodes += n_children
             self._sum_newest_nodes()
         return self._copy_tree(n_nodes)
 
-    def _move_rows(self, n_walked: int) -> None:
+    def _move_rows(self, n_walked: int, depth: int) -> None:
         n_rows, values = self._table.n_rows, self._table.values
         cost = n_rows * (1 + min(self._table.n_features, 16) / 4)  # wide rows miss the cache
-        if n_walked > cost and values.ndim == 2:
-            run_ranges(partition.look_up_rows, n_rows, values, self._growth, cost=cost)
-        else:
+        if n_walked <= cost or values.ndim == 1:
             self._walk_spans()
-        if scan := self._search.category_scan:
-            categories.move_categories(self._table.columns, values, self._growth, scan)
+            return
+        if depth == 0:
+            self.node_of_row.fill(0)
+        arguments = (values, self._growth, self._search.category_sets)
+        run_ranges(partition.look_up_rows, n_rows, *arguments, cost=cost)
 
     def _begin(self, factors: Array | None) -> None:
         if factors is not None and self._has_root:
@@ -147,8 +147,9 @@ class TreeGrower:
         self._fill_values()
         nodes = np.frombuffer(self._growth.nodes[:n_nodes].tobytes(), NODE)  # quicker than copy
         values = self._values[:n_nodes].copy()
-        scan = self._search.category_scan
-        sets = scan.sets[:n_nodes][nodes["category_set"] >= 0] if scan else _NO_SETS
+        sets = self._search.category_sets
+        if len(sets):
+            sets = sets[nodes["category_set"][nodes["category_set"] >= 0]]
         return Tree(nodes, values, sets)
 
 

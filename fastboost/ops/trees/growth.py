@@ -9,6 +9,7 @@ fall in squared error, up to a constant, so one search serves both.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from ..reweighting import tally_leaves
 TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
 
 _BEYOND = 1e300  # any target; with infinity, LLVM makes a loop that it cannot vectorise
+
+_FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
+_BLOCK = 1024
 
 NODE = np.dtype(
     [
@@ -80,6 +84,21 @@ class Growth(Bundle):
 
 
 @inline()
+def goes_right(split: Any, value: float, sets: Array) -> bool:
+    """A node's rule, without a branch that is hard to predict. In a leaf, all goes left."""
+    missing_right = split.missing_left == 0
+    right = (value > split.threshold) | ((value != value) & missing_right)
+    if sets.size == 0:
+        return right
+    code = np.uint64(int(min(max(-1.0, value), 8.0 * sets.shape[1])))  # NaN becomes -1
+    is_known = code >> np.uint64(3) < np.uint64(sets.shape[1])
+    place = code if is_known else np.uint64(0)
+    byte = sets[np.uint32(max(split.category_set, 0)), place >> np.uint64(3)]
+    is_outside = byte >> (place & np.uint64(7)) & np.uint64(1) == 0 if is_known else missing_right
+    return right | (is_outside & (split.category_set >= 0))
+
+
+@inline()
 def add_row(growth: Growth, row: int, sums: Array, node: int) -> None:
     label = 0 if growth.is_regression else growth.labels[row]
     add_weight(growth, row, growth.weights[row], label, sums, node)
@@ -131,13 +150,22 @@ def sum_classes(growth: Growth) -> None:
 @kernel()
 def count_rows(growth: Growth) -> None:
     """Fill the counting channel of the newest nodes."""
-    first = growth.level[0].first
-    counts = growth.totals[:, growth.n_classes]
-    for node in range(first, growth.level[0].stop):
+    wide_vectors()
+    first, stop, weights = growth.level[0].first, growth.level[0].stop, growth.weights
+    counts, node_of_row = growth.totals[:, growth.n_classes], growth.node_of_row
+    for node in range(first, stop):
         counts[node] = 0.0
-    for row in range(len(growth.weights)):
-        node = growth.node_of_row[row]
-        counts[node] += (node >= first) & (growth.weights[row] > 0)
+    if stop - first > _FEW_NODES:
+        for row in range(len(weights)):
+            counts[node_of_row[row]] += (node_of_row[row] >= first) & (weights[row] > 0)
+        return
+    for start in range(0, len(weights), _BLOCK):
+        block, places = weights[start : start + _BLOCK], node_of_row[start:]
+        for node in range(first, stop):
+            this, count = places.dtype.type(node), 0
+            for row in range(len(block)):
+                count += (places[row] == this) & (block[row] > 0)
+            counts[node] += count
 
 
 @kernel("reassoc", "nnan", "nsz")
@@ -145,54 +173,65 @@ def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
     """Fill the range, totals and mean of the newest nodes, and their rows' shares."""
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
-    work, totals, weights = growth.work, growth.totals, growth.weights
-    node_of_row, shares = growth.node_of_row, growth.shares
-    if stop - first <= 8:  # a vector pass per node
-        for node in range(first, stop):
-            this, low, high = node_of_row.dtype.type(node), math.inf, -math.inf
-            for row in range(len(weights)):
-                target, inside = targets[row], (node_of_row[row] == this) & (weights[row] > 0)
-                low = min(low, target if inside else _BEYOND)
-                high = max(high, target if inside else -_BEYOND)
-            low, high = (low, high) if low <= high else (0.0, 0.0)
-            scale, weight, part = 1 / max(high - low, 1e-300), 0.0, 0.0
-            for row in range(len(weights)):
-                row_weight, old_share = weights[row], shares[row]
-                inside = (node_of_row[row] == this) & (row_weight > 0)
-                share = (targets[row] - low) * scale
-                shares[row] = share if inside else old_share
-                weight += row_weight if inside else 0.0
-                part += row_weight * share if inside else 0.0
-            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = (
-                low,
-                high,
-                weight,
-                part,
-            )
+    work, totals = growth.work, growth.totals
+    for node in range(first, stop):
+        work[node].low, work[node].high = _BEYOND, -_BEYOND
+        totals[node, 0] = totals[node, 1] = 0.0
+    if stop - first > _FEW_NODES:
+        _sum_targets_by_row(growth, targets)
     else:
-        for node in range(first, stop):
-            work[node].low, work[node].high, totals[node, 0], totals[node, 1] = (
-                math.inf,
-                -math.inf,
-                0,
-                0,
-            )
-        for row in range(len(weights)):
-            if node_of_row[row] >= first and weights[row] > 0:
-                state = work[node_of_row[row]]
-                state.low, state.high = min(state.low, targets[row]), max(state.high, targets[row])
-        for row in range(len(weights)):
-            if node_of_row[row] >= first and weights[row] > 0:
-                state = work[node_of_row[row]]
-                shares[row] = (targets[row] - state.low) / max(state.high - state.low, 1e-300)
-                totals[node_of_row[row], 0] += weights[row]
-                totals[node_of_row[row], 1] += weights[row] * shares[row]
+        _sum_targets_by_node(growth, targets)
     for node in range(first, stop):
         state, weight = work[node], totals[node, 0]
         means[node] = means[state.parent]
         if weight > 0:
             means[node] = state.low + (state.high - state.low) * (totals[node, 1] / weight)
         totals[node, 0] -= totals[node, 1]
+
+
+@inline("reassoc", "nnan", "nsz")
+def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
+    first, stop = growth.level[0].first, growth.level[0].stop
+    for knows_ranges in range(2):
+        for start in range(0, len(targets), _BLOCK):
+            values, weights = targets[start : start + _BLOCK], growth.weights[start:]
+            places, shares = growth.node_of_row[start:], growth.shares[start:]
+            for node in range(first, stop):
+                this, state = places.dtype.type(node), growth.work[node]
+                low, high = state.low, state.high
+                if not knows_ranges:
+                    for row in range(len(values)):
+                        value, inside = values[row], (places[row] == this) & (weights[row] > 0)
+                        low = min(low, value if inside else _BEYOND)
+                        high = max(high, value if inside else -_BEYOND)
+                    state.low, state.high = low, high
+                elif low <= high:
+                    scale, total, part = 1 / max(high - low, 1e-300), 0.0, 0.0
+                    for row in range(len(values)):
+                        weight, old_share = weights[row], shares[row]
+                        inside = (places[row] == this) & (weight > 0)
+                        share = (values[row] - low) * scale
+                        shares[row] = share if inside else old_share
+                        total += weight if inside else 0.0
+                        part += weight * share if inside else 0.0
+                    growth.totals[node, 0] += total
+                    growth.totals[node, 1] += part
+
+
+@inline()
+def _sum_targets_by_row(growth: Growth, targets: Array) -> None:
+    first, weights, node_of_row = growth.level[0].first, growth.weights, growth.node_of_row
+    for row in range(len(weights)):
+        if node_of_row[row] >= first and weights[row] > 0:
+            state = growth.work[node_of_row[row]]
+            state.low, state.high = min(state.low, targets[row]), max(state.high, targets[row])
+    for row in range(len(weights)):
+        if node_of_row[row] >= first and weights[row] > 0:
+            state = growth.work[node_of_row[row]]
+            share = (targets[row] - state.low) / max(state.high - state.low, 1e-300)
+            growth.shares[row] = share
+            growth.totals[node_of_row[row], 0] += weights[row]
+            growth.totals[node_of_row[row], 1] += weights[row] * share
 
 
 @kernel()

@@ -79,16 +79,22 @@ def new_histograms(growth: Growth, n_nodes: int, n_bins: int) -> Histograms:
     )
 
 
+def feature_costs(columns: Columns) -> Array:
+    """Of filling and scanning each feature's histogram, in entries."""
+    features = columns.features
+    return features["stop"] - features["start"] + 8 * features["n_bins"] + 50
+
+
 def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
     features = columns.features
     entries = features["stop"] - features["start"] - (features["common"] >= 0)
     n_entries, total_bins, n_bins = int(entries.sum()), len(columns.bin_start), features["n_bins"]
     threads = task_count(SHARING * (n_entries / 2 + 4 * total_bins), len(features))
     wanted = min(total_bins / _CACHE_BINS, n_entries / (_LEAST_ROW_ENTRIES * n_rows))
-    n_panels = threads * max(1, round(wanted / threads))
-    work = (entries + 8 * n_bins) * (n_panels / (n_entries + 8 * total_bins))
+    n_panels = threads * max(1, round(max(wanted, total_bins / 20_000) / threads))
+    work = feature_costs(columns)
     # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
-    fullness = np.maximum(work, n_bins / 30_000 + entries / 2**30)
+    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 30_000 + entries / 2**30)
     edges = run_edges((fullness.cumsum() - fullness / 2).astype(np.int64))
     first_bins = [*features["first_bin"][edges[:-1]].tolist(), total_bins]
     panels = []
@@ -202,9 +208,9 @@ def plan_children(growth: Growth, histograms: Histograms) -> None:
         small = left + (work[left + 1].size < work[left].size)
         large, parent = work[2 * left + 1 - small], work[work[left].parent]
         large.rounding = parent.rounding + 2 * _ROUNDING * parent.weight
-        # In regression each node has a scale of its own, so nothing can be subtracted.
-        large.subtracted = large.open and not growth.is_regression
-        large.subtracted &= large.rounding < TIE / 4 * large.weight
+        if growth.is_regression:  # a narrower range of targets magnifies the error
+            large.rounding *= 2 * (parent.high - parent.low) / max(large.high - large.low, 1e-300)
+        large.subtracted = large.open and large.rounding < TIE / 4 * large.weight
         work[small].subtracted = False
         for node in range(left, left + 2):
             state = work[node]
@@ -270,11 +276,31 @@ def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> Non
             line[i] = 0.0
     _add_picked_rows(growth, histograms, panel)
     for node in range(max(first, 1), stop):
-        line = cells[_panel_cells(histograms, panel, node)]
-        parent = cells[_panel_cells(histograms, panel, int(growth.work[node].parent))]
-        sibling = cells[_panel_cells(histograms, panel, first + ((node - first) ^ 1))]
-        for i in range(len(line) * growth.work[node].subtracted):
+        if growth.work[node].subtracted:
+            _subtract(growth, histograms, panel, node, first + ((node - first) ^ 1))
+
+
+@inline()
+def _subtract(growth: Growth, histograms: Histograms, panel: Panel, node: int, other: int) -> None:
+    own, cells = growth.work[node], histograms.cells
+    line = cells[_panel_cells(histograms, panel, node)]
+    parent = cells[_panel_cells(histograms, panel, int(own.parent))]
+    sibling = cells[_panel_cells(histograms, panel, other)]
+    if not growth.is_regression:
+        for i in range(len(line)):
             line[i] = parent[i] - sibling[i]
+        return
+    # A node's two classes stand for the ends of its range of targets, which are shares of this one.
+    whole, rest, scale = growth.work[own.parent], growth.work[other], 1 / (own.high - own.low)
+    a, b = (whole.low - own.low) * scale, (whole.high - own.low) * scale
+    c, d = (rest.low - own.low) * scale, (rest.high - own.low) * scale
+    for index in range(len(line) // growth.n_channels):
+        i = index * growth.n_channels
+        part = a * parent[i] + b * parent[i + 1] - (c * sibling[i] + d * sibling[i + 1])
+        line[i] = parent[i] + parent[i + 1] - (sibling[i] + sibling[i + 1]) - part
+        line[i + 1] = part
+        if growth.min_leaf > 1:
+            line[i + 2] = parent[i + 2] - sibling[i + 2]
 
 
 @inline()

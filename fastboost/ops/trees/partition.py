@@ -3,6 +3,7 @@
 Rows are routed by position, so the table itself is read only around each threshold. All rows of
 a node first go to one *default* child, and only the other side's range of positions is visited.
 At deep levels those ranges add up to several times the rows, which then look up their own values.
+So they do under a categorical split.
 """
 
 import math
@@ -12,9 +13,10 @@ import numpy as np
 from .._runtime import Array, inline, kernel, prefetch, wide_vectors
 from .columns import ROW, Columns, value_at
 from .gain import NO_GAIN
-from .growth import TIE, Growth, holds_row, make_leaf
+from .growth import TIE, Growth, goes_right, holds_row, make_leaf
 
 _LOOKAHEAD = 32
+_NO_WALK = 2**33  # more positions than any walk repays: a set of categories is not a range
 
 
 @kernel()
@@ -47,7 +49,7 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
             unit = min(state.high - state.low, 1e100) ** 2 if growth.is_regression else 1.0
             split.gain = best.gain * state.weight * unit if best.gain > TIE else 0.0
             if columns.features[best.feature].categorical:
-                split.category_set = node
+                split.category_set = best.category_set
             else:
                 _place_threshold(columns, values, growth, node, found[winner])
     return n_undecided
@@ -107,7 +109,7 @@ def make_children(columns: Columns, growth: Growth, spans: Array) -> tuple[int, 
             make_leaf(growth, n_nodes + 1, node)
             n_walked -= span[1] - span[0]
             work[node].default = n_nodes + _choose_default(columns, growth, node, span)
-            n_walked += span[1] - span[0]
+            n_walked += span[1] - span[0] + _NO_WALK * (nodes[node].category_set >= 0)
             default = work[work[node].default]
             default.moved_by, default.cut = nodes[node].feature, work[node].cut
             default.missing_right = not nodes[node].missing_left
@@ -129,16 +131,14 @@ def walk_spans(columns: Columns, growth: Growth, spans: Array) -> None:
 
 
 @kernel()
-def look_up_rows(first: int, stop: int, X: Array, growth: Growth) -> None:
-    """`walk_spans` for some rows of a dense table, below the root."""
+def look_up_rows(first: int, stop: int, X: Array, growth: Growth, sets: Array) -> None:
+    """`walk_spans` by value, for some rows of a dense table."""
     step = X.strides[1] // X.itemsize
     for row in range(np.uint64(first), np.uint64(stop)):
         node, later = growth.node_of_row[row], min(int(row) + _LOOKAHEAD, stop - 1)
         prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature * step)
         split = growth.nodes[node]
-        value = np.float64(X[row, np.uint32(split.feature)])
-        missing_right = (split.missing_left == 0) & (split.category_set < 0)
-        right = (value > split.threshold) | ((value != value) & missing_right)
+        right = goes_right(split, np.float64(X[row, np.uint32(split.feature)]), sets)
         growth.node_of_row[row] = max(np.int64(node), split.child + right)  # a leaf keeps its rows
 
 

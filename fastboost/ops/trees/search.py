@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, bind, run_tasks, task_count
+from .._runtime import Array, bind, get_num_threads, run_tasks, task_count
 from . import bounds, categories, histograms, sweep
 from .columns import sort_columns
 from .gain import CANDIDATE, SWEEP, Search
 from .growth import Growth
 
 _Task = list[Callable[[], None]]
+_NO_SETS = np.zeros((0, 0), np.uint8)
 
 
 class SortedTable:
@@ -24,7 +25,7 @@ class SortedTable:
 
     def __init__(self, X: Any, n_categories: Array, names: Sequence[Any]) -> None:
         self.n_rows, self.n_features = X.shape
-        self.n_categories = n_categories
+        self.n_categories, self.n_codes = n_categories, int(n_categories.sum())
         self.columns, self.values = sort_columns(X, n_categories > 0, names)
         self.panels = histograms.make_panels(self.columns, self.n_rows)
         self.n_entries = sum(len(panel.bins) for panel in self.panels)
@@ -41,12 +42,15 @@ class LevelSearch:
         # A node's bins are scanned, and the rows in a few of them.
         self._scan_cost = 2.0 * sums[0].size + 100 * table.n_rows**0.5
         self._most_bins = table.columns.features["n_bins"].max()
-        runs, has_categories = list(pairwise(self._cut_features())), table.n_categories.any()
-        self.found = np.zeros((len(runs) + has_categories, len(growth.nodes)), CANDIDATE)
+        runs, shares = self._cut_for_bins(), self._share_categories()
+        self.found = np.zeros((len(runs) + len(shares), len(growth.nodes)), CANDIDATE)
         self._searches = [self._new_search(task, *run) for task, run in enumerate(runs)]
         self._pick_rows = bind(histograms.pick_rows, growth, self.histograms)
         self._plan_bin_tasks()
-        self.category_scan = self._plan_categories() if has_categories else None
+        self.category_sets = _NO_SETS
+        self._category_tasks: _Task = []
+        if shares:
+            self._plan_categories(shares)
 
     def run(self, n_nodes: int, again: bool = False) -> None:
         """Search the newest of `n_nodes`. The root's histogram must be planned already."""
@@ -70,8 +74,8 @@ class LevelSearch:
                 step()
         else:
             run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost)
-        if self.category_scan:
-            self._search_categories()
+        if searches := self._category_tasks:
+            run_tasks(lambda task: searches[task](), len(searches), self._category_cost(n_nodes))
 
     def _count_histograms(self) -> int:
         """How many nodes get histograms. Past that, sweeping all rows is quicker or leaner."""
@@ -81,17 +85,18 @@ class LevelSearch:
         lean = max(table.n_entries // 2, 2**22) // cells
         return max(1, min(quicker, lean, len(growth.nodes) // 2))
 
-    def _cut_features(self) -> list[int]:
-        """Where the tasks' runs of features meet. Several panels are shared out whole."""
+    def _cut_for_bins(self) -> list[tuple[int, int]]:
+        """Each task's run of features. Several panels are shared out whole."""
         table, n_histograms = self._table, len(self.histograms.sums)
-        starts = [panel.first_feature for panel in table.panels]
-        starts = starts if len(starts) > 1 else list(range(table.n_features))
         cost = histograms.SHARING * (self._scan_cost * n_histograms + table.n_entries) / 2
         if n_histograms < len(self._growth.nodes) // 2:
             cost += 8 * table.n_entries
+        starts = np.array([panel.first_feature for panel in table.panels])
+        starts = starts if len(starts) > 1 else np.arange(table.n_features)
         n_tasks = task_count(cost, len(starts))
-        firsts = [starts[len(starts) * task // n_tasks] for task in range(n_tasks)]
-        return [*firsts, table.n_features]
+        if n_tasks == 1:
+            return [(0, table.n_features)]
+        return _cut_evenly(histograms.feature_costs(table.columns), starts, n_tasks)
 
     def _new_search(self, task: int, first_feature: int, stop_feature: int) -> Search:
         left = np.zeros(self._growth.totals.shape)
@@ -112,12 +117,34 @@ class LevelSearch:
             self._bin_tasks.append([search_bins])
             self._fill_and_bin_tasks.append([*compress(self._fills, own), search_bins])
 
-    def _plan_categories(self) -> categories.CategoryScan:
+    def _category_cost(self, n_nodes: int) -> float:
+        """Of searching the newest of `n_nodes`."""
+        table, n_classes = self._table, self._growth.n_classes
+        sorting = 8 * table.n_codes * (n_nodes + 1) * (n_classes if n_classes > 2 else 1)
+        return sorting + 5 * table.n_rows * (n_nodes > len(self.histograms.sums))
+
+    def _share_categories(self) -> list[Array]:
+        """Each task's categorical features, ascending, dealt out by size."""
+        table = self._table
+        if not table.n_codes:
+            return []
+        features = np.argsort(-table.n_categories)[: np.count_nonzero(table.n_categories)]
+        cost = self._category_cost(len(self._growth.nodes) // 2)
+        n_tasks = min(task_count(cost, len(features)), get_num_threads())
+        return [np.sort(features[task::n_tasks]) for task in range(n_tasks)]
+
+    def _plan_categories(self, shares: list[Array]) -> None:
         table, growth = self._table, self._growth
-        scan = categories.new_category_scan(growth, table.n_categories, self._most_bins)
-        arguments = (table.values, growth, self.histograms.sums, self._new_search(-1, 0, 0), scan)
-        self._search_categories = bind(categories.search_categories, table.columns, *arguments)
-        return scan
+        most_codes = int(table.n_categories.max())
+        scans = categories.new_category_scans(
+            table.columns, table.values, growth, shares, most_codes
+        )
+        shared = (categories.search_categories, table.columns, growth, self.histograms.sums)
+        self.category_sets = scans[0].sets
+        self._category_tasks = [
+            bind(*shared, self._new_search(task, 0, 0), scan)
+            for task, scan in enumerate(scans, len(self._searches))
+        ]
 
     # Stumps never use the next three, and so never compile them.
 
@@ -131,8 +158,18 @@ class LevelSearch:
 
     @cached_property
     def _row_tasks(self) -> list[_Task]:
-        shared = (sweep.search_rows, self._table.columns, self._growth)
+        features, shared = self._table.columns.features, (self._table.columns, self._growth)
+        costs = features["stop"] - features["start"] + 4
+        runs = _cut_evenly(costs, np.arange(len(features)), len(self._searches))
+        searches = [self._new_search(task, *run) for task, run in enumerate(runs)]
         return [
-            [bind(*shared, search, sweep.new_row_scan(self._growth, self._tags))]
-            for search in self._searches
+            [bind(sweep.search_rows, *shared, search, sweep.new_row_scan(self._growth, self._tags))]
+            for search in searches
         ]
+
+
+def _cut_evenly(costs: Array, starts: Array, n_runs: int) -> list[tuple[int, int]]:
+    """Runs of features of about equal cost, which begin only at `starts`. Some may be empty."""
+    shares = np.add.reduceat(costs, starts) * (n_runs / costs.sum())
+    firsts = np.searchsorted(shares.cumsum() - shares / 2, np.arange(n_runs + 1))
+    return list(pairwise(np.append(starts, len(costs))[firsts].tolist()))

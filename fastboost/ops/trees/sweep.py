@@ -13,7 +13,7 @@ import numpy as np
 from .._runtime import Array, Bundle, inline, kernel, prefetch
 from .columns import NEW_VALUE, ROW, Columns
 from .gain import NO_GAIN, Search, begin_sweep, offer_split
-from .growth import Growth, add_weight, weight_of
+from .growth import TIE, Growth, add_weight, weight_of
 from .screen import open_screen, surplus, with_row
 
 _LOOKAHEAD = 32
@@ -60,7 +60,8 @@ def search_rows(columns: Columns, growth: Growth, search: Search, scan: RowScan)
         if feature.categorical or feature.n_bins < 2:
             continue
         nodes = scan.nodes[: _activate_nodes(columns, growth, scan, column)]
-        for missing_left in range(1 + (feature.missing < feature.stop)):
+        is_searched = feature.common < 0 or _may_gain(growth, search, scan, nodes)
+        for missing_left in range(is_searched * (1 + (feature.missing < feature.stop))):
             for node in nodes:
                 _begin_node(columns, growth, search, scan, node, column, missing_left)
             start = feature.start
@@ -82,6 +83,17 @@ def search_rows(columns: Columns, growth: Growth, search: Search, scan: RowScan)
                         _refresh(growth, search, scan, node)
         for node in nodes:
             scan.states[node].active = False
+
+
+@inline()
+def _may_gain(growth: Growth, search: Search, scan: RowScan, nodes: Array) -> bool:
+    """No split gains more than twice the weight of its side without the common value."""
+    for node in nodes:
+        state = growth.work[node]
+        rest = 1 - weight_of(growth, scan.common, node) / state.weight
+        if 2 * rest + TIE >= max(state.floor, search.found[node].highest):
+            return True
+    return False
 
 
 @inline()
