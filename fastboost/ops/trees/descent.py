@@ -40,8 +40,8 @@ def new_room(n_slots: int, height: int) -> Room:
 
 
 def new_queue(height: int) -> Array:
-    """Room for a block's rows, or for a small tree's nodes."""
-    return np.empty(max(height, _SMALL_TREE + 16), np.uint32)
+    """Room for a block's rows and their places, or for a small tree's nodes."""
+    return np.empty(max(2 * height, _SMALL_TREE + 16), np.uint32)
 
 
 @inline()
@@ -174,17 +174,24 @@ def _exits(trees: Trees, root: int, heap: Array, i: int, as_votes: bool) -> tupl
 
 
 @inline()
-def _walk(trees: Trees, room: Room, moving: Array, root: int, n_rows: int) -> None:
-    nodes, slots, places = trees.nodes[root:], trees.slots[root:], room.places
-    for row in range(n_rows):
-        places[row], moving[row] = 0.0, row
+def _walk(trees: Trees, room: Room, queue: Array, root: int, n_rows: int) -> None:
+    nodes, slots, sets = trees.nodes[root:], trees.slots[root:], trees.category_sets
+    rows, places = queue[:n_rows], queue[n_rows:]
+    for i in range(n_rows):
+        rows[i], places[i] = i, 0
     while n_rows:
-        rows, n_rows = moving[:n_rows], 0
-        for i in range(len(rows)):
-            row = rows[i]
-            place = np.uint32(places[row])
-            split, value = nodes[place], room.block[slots[place], row]
-            right = goes_right(split, value, trees.category_sets)
-            places[row] = max(np.int32(place), split.child + right)
-            moving[np.uint64(n_rows)] = row
-            n_rows += split.child != 0
+        n_done = 0
+        for i in range(n_rows):
+            place = places[i]
+            split, value = nodes[place], room.block[slots[place], rows[i]]
+            places[i] = place = max(place, np.uint32(split.child + goes_right(split, value, sets)))
+            n_done += nodes[place].child == 0
+        if 4 * n_done < n_rows:  # rows in leaves stay put, and are dropped once they are many
+            continue
+        n_moving = 0
+        for i in range(n_rows):
+            row, place = rows[i], places[i]
+            room.places[row] = place
+            rows[np.uint64(n_moving)], places[np.uint64(n_moving)] = row, place
+            n_moving += nodes[place].child != 0
+        n_rows = n_moving
