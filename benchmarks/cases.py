@@ -1,5 +1,6 @@
 """The one table of cases."""
 
+from .corner_cases import corner_cases
 from .fit_cases import margin_cases, tree_cases
 from .interface_cases import interface_cases
 from .op_cases import op_cases
@@ -7,6 +8,6 @@ from .predict_cases import predict_cases
 
 CASES = {
     case.name: case
-    for family in (tree_cases, margin_cases, predict_cases, interface_cases, op_cases)
+    for family in (tree_cases, margin_cases, predict_cases, interface_cases, corner_cases, op_cases)
     for case in family()
 }

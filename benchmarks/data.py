@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn.datasets import make_classification, make_friedman1, make_moons
 
 TABLES = Path(os.environ["FASTBOOST_TABLES"]) if "FASTBOOST_TABLES" in os.environ else None
@@ -43,6 +44,32 @@ def moons(n_rows: int) -> Split:
 @lru_cache(2)
 def friedman(n_rows: int) -> Split:
     return _split(*make_friedman1(n_rows + 5000, 8, noise=1.0, random_state=0), n_rows)
+
+
+@lru_cache(2)
+def categories(n_rows: int, n_features: int, n_categories: int) -> Split:
+    """A frame of categorical columns, in which every category has a random effect."""
+    import pandas as pd
+
+    rng = np.random.default_rng(0)
+    codes = rng.integers(n_categories, size=(n_rows + 5000, n_features))
+    effects = rng.standard_normal((n_features, n_categories))[np.arange(n_features), codes]
+    frame = pd.DataFrame(codes).add_prefix("x").astype("category")
+    return _split(frame, _noisy_signs(rng, effects.sum(1)), n_rows)
+
+
+@lru_cache(2)
+def word_counts(n_rows: int, n_words: int) -> Split:
+    """A sparse matrix of 60 words a row, whose frequencies follow Zipf's law."""
+    rng, rows = np.random.default_rng(0), np.repeat(np.arange(n_rows + 5000), 60)
+    words = (n_words ** rng.random(len(rows))).astype(int)
+    X = sparse.csr_matrix((np.ones(len(rows)), (rows, words)), (n_rows + 5000, n_words))
+    return _split(X, _noisy_signs(rng, X @ rng.standard_normal(n_words)), n_rows)
+
+
+def _noisy_signs(rng: np.random.Generator, scores: Any) -> Any:
+    noise = rng.normal(0, scores.std() / 2, len(scores))
+    return (scores + noise > np.median(scores)).astype(int)
 
 
 def has_table(name: str) -> bool:

@@ -26,12 +26,12 @@ def _accuracy(split: Split, model: Any) -> float:
     return float(np.mean(np.ravel(model.predict(split.X_test)) == split.y_test))
 
 
-def _fit(source: Source, make: Callable[[str], Any], contender: str) -> Run:
+def fit_model(source: Source, make: Callable[[str], Any], contender: str) -> Run:
     split, model = source(), make(contender)
     return Run(lambda: clone(model).fit(split.X, split.y), partial(_accuracy, split))
 
 
-def _fit_trees(
+def fit_trees(
     source: Source, depth: int, contender: str, rounds: int = ROUNDS, **options: Any
 ) -> Run:
     split, wanted = source(), rounds
@@ -47,7 +47,7 @@ def _fit_trees(
 
 
 def _by_threads(source: Source, depth: int, contender: str) -> Run:
-    fit, threads = _fit_trees(source, depth, "fastboost").call, fastboost.get_num_threads()
+    fit, threads = fit_trees(source, depth, "fastboost").call, fastboost.get_num_threads()
 
     def call() -> Any:
         fastboost.set_num_threads(1 if contender == "one thread" else threads)
@@ -73,7 +73,9 @@ def _spirals(contender: str) -> Run:
 def _boost_svms(source: Source, contender: str) -> Run:
     split = source()
     if contender == "fastboost":
-        return _fit(source, lambda _: AdaBoostClassifier(SmoothSVC(), random_state=0), contender)
+        return fit_model(
+            source, lambda _: AdaBoostClassifier(SmoothSVC(), random_state=0), contender
+        )
     # Its weights sum to 1, hence C. It stops at a learner that fails, and so is timed on 5 rounds.
     model = ensemble.AdaBoostClassifier(svm.SVC(C=len(split.y)), n_estimators=5, random_state=0)
     return Run(partial(model.fit, split.X, split.y), scale=10)
@@ -116,10 +118,10 @@ def tree_cases() -> Iterator[Case]:
         (100_000, 50, 3, {"boosters": 2}),
     ):
         name = f"fit {'stumps' if depth == 1 else 'depth 3'}, {n:,} × {d:,}"
-        prepare = partial(_fit_trees, partial(data.spheres, n, d), depth)
+        prepare = partial(fit_trees, partial(data.spheres, n, d), depth)
         yield Case(name, prepare, exact + BOOSTERS, targets, is_slow=n * d * depth > 5e6)
     for n, d, depth in product((5000, 100_000), (8, 40), (6, 9)):
-        prepare = partial(_fit_trees, partial(data.clusters, n, d), depth, rounds=50)
+        prepare = partial(fit_trees, partial(data.clusters, n, d), depth, rounds=50)
         name = f"fit 50 trees of depth {depth}, {n:,} × {d}"
         yield Case(name, prepare, BOOSTERS, {"boosters": 1}, is_slow=n * d > 40_000)
     for depth in (1, 3):
@@ -127,7 +129,7 @@ def tree_cases() -> Iterator[Case]:
         yield Case(f"threads, depth {depth}, 100,000 × 28", prepare, ("one thread",), is_slow=True)
     for algorithm in ("SAMME.R", "gentle", "logit"):
         for n, d, target in ((2000, 10, 1), (100_000, 50, 2)):
-            prepare = partial(_fit_trees, partial(data.spheres, n, d), 1, algorithm=algorithm)
+            prepare = partial(fit_trees, partial(data.spheres, n, d), 1, algorithm=algorithm)
             yield Case(
                 f"fit {algorithm} stumps, {n:,} × {d}",
                 prepare,
@@ -139,7 +141,7 @@ def tree_cases() -> Iterator[Case]:
         data.has_table, ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")
     ):
         for depth, target in ((1, 1.5), (3, 2)):
-            prepare = partial(_fit_trees, partial(data.table, name), depth)
+            prepare = partial(fit_trees, partial(data.table, name), depth)
             yield Case(
                 f"fit {'stumps' if depth == 1 else 'depth 3'}, {name}",
                 prepare,
@@ -148,7 +150,7 @@ def tree_cases() -> Iterator[Case]:
                 True,
             )
     for name in filter(data.has_table, ("adult", "mushroom")):
-        prepare = partial(_fit_trees, partial(data.table, name, "frame"), 1)
+        prepare = partial(fit_trees, partial(data.table, name, "frame"), 1)
         rivals = tuple(
             rival for rival in BOOSTERS if rival != "CatBoost"
         )  # it refuses missing categories
@@ -162,7 +164,7 @@ def tree_cases() -> Iterator[Case]:
             label = f"fit {'stumps' if depth == 1 else 'depth 10'}, {name}"
             yield Case(
                 label,
-                partial(_fit_trees, source, depth),
+                partial(fit_trees, source, depth),
                 ("scikit-learn",),
                 {"scikit-learn": target},
                 depth > 1,
@@ -177,17 +179,17 @@ def tree_cases() -> Iterator[Case]:
         targets = {"scikit-learn": 10 if "California" in name else 1}
         yield Case(
             f"fit the regressor, {name}",
-            partial(_fit, source, _regressor),
+            partial(fit_model, source, _regressor),
             ("scikit-learn",),
             targets,
             "California" in name,
         )
     for n in (500, 50_000):
-        prepare = partial(_fit, partial(data.clusters, n, 20), _lone_tree)
+        prepare = partial(fit_model, partial(data.clusters, n, 20), _lone_tree)
         yield Case(
             f"fit one full tree, {n:,} × 20", prepare, ("scikit-learn",), {"scikit-learn": 1}
         )
-    prepare = partial(_fit, partial(data.spheres, 5000, 20), _search)
+    prepare = partial(fit_model, partial(data.spheres, 5000, 20), _search)
     yield Case(
         "GridSearchCV(n_jobs=2), 5,000 × 20",
         prepare,
@@ -200,25 +202,25 @@ def tree_cases() -> Iterator[Case]:
 def margin_cases() -> Iterator[Case]:
     svms, sklearn = ("scikit-learn", "oneDAL"), ("scikit-learn",)
     for n in (200, 1000, 3000, 10_000):
-        prepare = partial(_fit, partial(data.clusters, n, 20), peers.kernel_svm)
+        prepare = partial(fit_model, partial(data.clusters, n, 20), peers.kernel_svm)
         yield Case(f"fit SmoothSVC, {n:,} × 20", prepare, svms, {"oneDAL": 1, "scikit-learn": 1})
     for name in filter(data.has_table, ["satimage"]):
-        prepare = partial(_fit, partial(data.table, name, "standardised"), peers.kernel_svm)
+        prepare = partial(fit_model, partial(data.table, name, "standardised"), peers.kernel_svm)
         yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 1, "scikit-learn": 1}, True)
     for name in filter(data.has_table, ("magic", "adult")):
-        prepare = partial(_fit, partial(data.table, name, "standardised"), peers.kernel_svm)
+        prepare = partial(fit_model, partial(data.table, name, "standardised"), peers.kernel_svm)
         yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 2, "scikit-learn": 10}, True)
     for n, d in ((500, 10), (10_000, 20), (100_000, 50), (5000, 500)):
         source, size = partial(data.clusters, n, d), f"{n:,} × {d}"
         yield Case(
             f"fit linear SmoothSVC, {size}",
-            partial(_fit, source, _linear_svm),
+            partial(fit_model, source, _linear_svm),
             sklearn,
             {"scikit-learn": 2},
         )
         yield Case(
             f"fit Perceptron, {size}",
-            partial(_fit, source, _perceptron),
+            partial(fit_model, source, _perceptron),
             sklearn,
             {"scikit-learn": 2},
         )

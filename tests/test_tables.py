@@ -119,6 +119,7 @@ def test_the_side_of_missing_values_is_learned(side):
         lambda c: pd.DataFrame(c).astype({"city": "string"}),
         pl.DataFrame,
         lambda c: pl.DataFrame(c).cast({"city": pl.Categorical}),
+        lambda c: pl.DataFrame(c).cast({"city": pl.Enum(["unused", *set(c["city"]) - {None}])}),
     ],
 )
 def test_frames_of_any_dtype_agree(people, convert):
@@ -216,6 +217,18 @@ def test_numbers_in_a_text_column_are_named():
 def test_a_text_column_that_was_empty_takes_new_categories():
     model = DecisionStump().fit(pd.DataFrame({"x": [0, 1], "note": [None, None]}), [0, 1])
     assert model.predict(pd.DataFrame({"x": [0, 1], "note": ["a", None]})).tolist() == [0, 1]
+
+
+def test_a_polars_text_column_of_nulls_is_missing():
+    model = DecisionStump().fit(pl.DataFrame({"c": ["a", None, "b"]}), [0, 1, 0])
+    assert model.predict(pl.DataFrame({"c": [None]}, {"c": pl.String})).tolist() == [1]
+
+
+def test_a_wide_frame_with_one_text_column_keeps_its_columns_in_place(rng):
+    X = rng.integers(9, size=(600, 1000)) * 1.0
+    frame, y = pd.DataFrame(X).astype({3: "int8", 997: "float32"}), X[:, 997] > X[:, 3]
+    frame[500], X[:, 500] = "text", 0
+    np.testing.assert_array_equal(_scores(frame, y), _scores(X, y))
 
 
 def test_an_array_of_objects_equals_its_frame(people):

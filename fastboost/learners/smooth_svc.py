@@ -201,8 +201,11 @@ class _LinearTrainer(_SVMTrainer):
         check_solver_fits(2 * len(X), min(X.shape), "use fewer rows or columns")
         self._rotation = None
         if X.shape[1] > len(X):  # the kernel is the same in any orthonormal basis of the rows
-            self._rotation, triangle = np.linalg.qr(X.T.astype(np.float64))
-            X = triangle.T
+            with serial_blas(X.size * len(X) / 50):
+                self._rotation = lapack.dgeqrt(
+                    min(32, len(X)), X.T.astype(np.float64), overwrite_a=True
+                )[:2]
+            X = np.tril(self._rotation[0][: len(X)].T)
         self._rows, self._means, self._scales = standardize(X, task.weights, np.arange(len(X)))
         self._lower = np.tri(X.shape[1], dtype=bool)
 
@@ -225,6 +228,12 @@ class _LinearTrainer(_SVMTrainer):
             )
         coef = planes.coef @ basis.T / self._scales
         intercept = planes.intercept - coef @ self._means
-        return Planes(
-            coef if self._rotation is None else coef @ self._rotation.T, intercept, planes.n_iter
-        )
+        return Planes(self._rotate_back(coef), intercept, planes.n_iter)
+
+    def _rotate_back(self, coef: Array) -> Array:
+        if self._rotation is None:
+            return coef
+        padded = np.zeros((len(coef), self.X.shape[1]))
+        padded[:, : coef.shape[1]] = coef
+        with serial_blas(self.X.size * len(coef)):
+            return lapack.dgemqrt(*self._rotation, padded.T)[0].T

@@ -24,6 +24,7 @@ from ..ops.trees.columns import MAX_CATEGORIES
 Categories = dict[int, list[Any]]  # by column; numeric columns have no entry
 
 
+_BLOCK_CELLS = 2**18
 _PLAIN_NUMBERS = {nw.Float64(), nw.Float32(), nw.Int64(), nw.Int32()}  # float64 holds them together
 
 
@@ -58,7 +59,8 @@ def read_table(X: Any, categories: Categories | None, accept_sparse: bool) -> Ta
         raise ValueError("X is a LazyFrame: call .collect() first")
     if (categories or _holds_text(X)) and not sparse.issparse(X):
         cells = check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False)
-        return _read_columns(list(cells.T), range(cells.shape[1]), categories)
+        values = np.empty(cells.shape, order="F")
+        return _read_columns(dict(enumerate(cells.T)), range(cells.shape[1]), categories, values)
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), math.nan)
     return _read_numbers(
@@ -99,7 +101,9 @@ def require_finite_numbers(table: Table, learner: str) -> None:
                 raise ValueError(f"X contains infinity {where}")
             raise ValueError(f"X contains NaN {where}, which {learner} cannot use; {advice}")
 
-    run_bands(check, len(table.values), 1 + 2**18 // len(table.names), cost=table.values.size / 4)
+    run_bands(
+        check, len(table.values), 1 + _BLOCK_CELLS // len(table.names), cost=table.values.size / 4
+    )
 
 
 def take_rows(X: Any, rows: Array | slice) -> Any:
@@ -119,18 +123,31 @@ def _read_frame(X: Any, categories: Categories | None) -> Table:
         raise ValueError(f"X must have at least one row and one column, got shape {frame.shape}")
     if not from_pandas:
         if categories or not set(frame.schema.values()) <= _PLAIN_NUMBERS:
-            return _read_columns(list(frame.iter_columns()), names, categories)
+            columns = dict(enumerate(frame.iter_columns()))
+            return _read_columns(columns, names, categories, np.empty(frame.shape, order="F"))
         return Table(as_numbers(frame.to_numpy(), "X", 2), {}, names)
-    dtypes = set(frame.dtypes)
-    if not categories and all(isinstance(t, np.dtype) and t.kind in "fiub" for t in dtypes):
-        values = frame.to_numpy(dtype=None if len(dtypes) == 1 else np.float64)
+    dtypes = frame.dtypes.tolist()
+    are_plain = np.array([isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes])
+    are_plain[[index for index in categories or () if index < len(names)]] = False
+    if are_plain.all():
+        values = frame.to_numpy(dtype=None if len(set(dtypes)) == 1 else np.float64)
         return Table(as_numbers(values, "X", 2), {}, names)
-    return _read_columns([column for _, column in frame.items()], names, categories)
+    values, plain = np.empty(frame.shape, order="F"), np.flatnonzero(are_plain)
+    width = 1 + _BLOCK_CELLS // len(frame)  # column by column is slow, and all at once is a copy
+    for start in range(0, len(plain), width):
+        some = plain[start : start + width]
+        values.T[some] = frame.iloc[:, some].to_numpy(np.float64).T
+    columns = {index: frame.iloc[:, index] for index in np.flatnonzero(~are_plain).tolist()}
+    return _read_columns(columns, names, categories, values)
 
 
-def _read_columns(columns: list[Any], names: Sequence[Any], known: Categories | None) -> Table:
-    values, categories = np.empty((len(columns[0]), len(columns)), order="F"), dict(known or {})
-    for index, (column, name) in enumerate(zip(columns, names, strict=True)):
+def _read_columns(
+    columns: dict[int, Any], names: Sequence[Any], known: Categories | None, values: Array
+) -> Table:
+    """Convert these columns into their places in `values`."""
+    categories = dict(known or {})
+    for index, column in columns.items():
+        name = names[index]
         kind = _kind_of(column, name)
         if kind == "number" and index not in categories:
             values[:, index] = _numbers(column)
@@ -188,6 +205,11 @@ def _factorize(column: Any, name: Any) -> tuple[Array, list[Any]]:
     try:
         if hasattr(column, "factorize"):
             codes, distinct = column.factorize()
+        elif isinstance(column, nw.Series) and column.dtype in (nw.String, nw.Categorical, nw.Enum):
+            text = column.cast(nw.String)
+            distinct = text.unique().drop_nulls().to_list()
+            indices = text.replace_strict(distinct, [*range(len(distinct))], return_dtype=nw.Int32)
+            codes = indices.fill_null(-1).to_numpy()
         else:
             cells = column.to_list() if isinstance(column, nw.Series) else column.tolist()
             distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}

@@ -29,7 +29,9 @@ class TreeTrainer(Trainer):
         self._table, self._settings = table, settings
         self._grower: TreeGrower | None = None
         depth = settings[0] or math.inf
-        self.predicts_slowly = table.n_codes > 0 or depth > 5
+        self.predicts_slowly = (
+            depth > (5 if not table.n_codes else 2) or table.n_categories.max() > 64
+        )
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> Weak:
         grower = self._grower
