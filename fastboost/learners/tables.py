@@ -208,8 +208,8 @@ def _factorize(column: Any, name: Any) -> tuple[Array, list[Any]]:
         elif isinstance(column, nw.Series) and column.dtype in (nw.String, nw.Categorical, nw.Enum):
             text = column.cast(nw.String)
             distinct = text.unique().drop_nulls().to_list()
-            indices = text.replace_strict(distinct, [*range(len(distinct))], return_dtype=nw.Int32)
-            codes = indices.fill_null(-1).to_numpy()
+            indices = text.replace_strict(distinct, [*range(len(distinct))])
+            codes = indices.cast(nw.Int32).fill_null(-1).to_numpy()
         else:
             cells = column.to_list() if isinstance(column, nw.Series) else column.tolist()
             distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
