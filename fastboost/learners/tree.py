@@ -28,10 +28,9 @@ class TreeTrainer(Trainer):
         super().__init__(task)
         self._table, self._settings = table, settings
         self._grower: TreeGrower | None = None
-        depth = settings[0] or math.inf
-        self.predicts_slowly = (
-            depth > (5 if not table.n_codes else 2) or table.n_categories.max() > 64
-        )
+        # Up to these depths, to predict at the end is quicker than to add up each round's votes.
+        quick_depth = 0 if table.n_categories.max() > 64 else 2 if table.has_categories else 5
+        self.predicts_slowly = (settings[0] or math.inf) > quick_depth
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> Weak:
         grower = self._grower

@@ -37,8 +37,8 @@ class _Room(Bundle):
     active: Array  # the slots with curvature, ascending
     roots: Array  # [slot]: of the curvature
     factor: Array  # flat, since its size changes
-    vectors: Array
-    failure: Array
+    vectors: Array  # [2, slot]
+    failure: Array  # LAPACK's code
 
 
 def step_cost(n_active: int, n_unknowns: int) -> float:
@@ -120,11 +120,8 @@ class _RowSystem:
     def solve(self, curvatures: Array, gradient: Array) -> Array | None:
         self.include(curvatures)
         step = np.empty(len(gradient))
-        return (
-            step
-            if _solve(self._known, self._n_known, curvatures, self._room, gradient, step)
-            else None
-        )
+        is_sound = _solve(self._known, self._n_known, curvatures, self._room, gradient, step)
+        return step if is_sound else None
 
     def _new_room(self) -> _Room:
         size = len(self._known.rows)
@@ -180,7 +177,7 @@ def _solve(
     solve_with(room.factor, size, shifts)
     # The bias has no penalty, so it is what makes the rows' pulls balance its gradient.
     bias = (dot(pulls, room.roots) - gradient[len(units)]) / dot(shifts, room.roots)
-    by_slot = room.factor[:n_known]
+    by_slot = room.factor[:n_known]  # the factor has done its work
     for slot in range(n_known):
         by_slot[slot] = 0.0
     for i in range(size):

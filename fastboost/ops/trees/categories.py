@@ -7,14 +7,13 @@ are one more category, and categories that a node never saw follow them.
 
 import numpy as np
 
-from .._runtime import Array, Bundle, inline, kernel
-from .columns import ROW, Columns
-from .gain import NO_GAIN, Search, begin_sweep, offer_split
+from .._runtime import Array, Bundle, bind, get_num_threads, inline, kernel, run_tasks, task_count
+from .columns import MAX_CATEGORIES, ROW, Columns
+from .gain import NO_GAIN, Search, begin_sweep, new_search, offer_split
 from .growth import TIE, Growth, add_row, weight_of
+from .radix import INDEX_BITS, new_counts, sort_keys
 
-_INDEX_BITS = 16
-_INDEX = 2**_INDEX_BITS - 1
-_FEW = 40  # categories, which insertion sorts quickest
+_INDEX = 2**INDEX_BITS - 1
 
 
 class CategoryScan(Bundle):
@@ -27,44 +26,71 @@ class CategoryScan(Bundle):
     sums: Array  # [category, channel], for those in one node
     bins: Array  # [category]: its bin
     ranking: Array
-    spare: Array
-    counts: Array  # [digit, value]
+    spare: Array  # with the next, room for sorting
+    counts: Array
     first_entry: Array  # [node]: with the next two, a linked list of each node's rows
     next_entry: Array
     bin_of_entry: Array
 
 
-def new_category_scans(
-    columns: Columns, values: Array, growth: Growth, shares: list[Array], most_codes: int
-) -> list[CategoryScan]:
-    """A scan for each task's share of the categorical features."""
-    n_nodes, n_rows = len(growth.nodes), len(growth.weights)
-    most_bins = columns.features["n_bins"].max()
-    sets = np.zeros((len(shares) * n_nodes, (most_codes + 7) // 8), np.uint8)
-    feature_of_bin = np.repeat(np.arange(len(columns.features)), columns.features["n_bins"])
-    firsts = values[columns.order[columns.bin_start] & ROW, feature_of_bin]
-    codes = np.where((firsts >= 0) & (firsts < most_codes), firsts, -1).astype(np.int32)
-    return [
-        CategoryScan(
-            features,
+class CategorySearch:
+    """The categorical features, dealt out by size to tasks."""
+
+    def __init__(self, n_categories: Array, growth: Growth, sums: Array) -> None:
+        self._growth, self._sums, self._n_codes = growth, sums, int(n_categories.sum())
+        features = np.argsort(-n_categories)[: np.count_nonzero(n_categories)]
+        self.n_tasks = n_tasks = min(
+            task_count(self._cost(len(growth.nodes) // 2), len(features)), get_num_threads()
+        )
+        self._features = [np.sort(features[task::n_tasks]) for task in range(n_tasks)]
+        self.sets = np.zeros((n_tasks * len(growth.nodes), (n_categories.max() + 7) // 8), np.uint8)
+
+    def plan(self, columns: Columns, values: Array, found: Array) -> None:
+        """Each task is to leave its best candidates in its row of `found`."""
+        n_bins, growth = columns.features["n_bins"], self._growth
+        firsts = values[
+            columns.order[columns.bin_start] & ROW, np.repeat(np.arange(len(n_bins)), n_bins)
+        ]
+        codes = np.where((firsts >= 0) & (firsts < MAX_CATEGORIES), firsts, -1).astype(np.int32)
+        shared = (_search_categories, columns, growth, self._sums)
+        self._tasks = [
+            bind(
+                *shared,
+                new_search(growth, found[task], 0, 0),
+                self._new_scan(task, codes, n_bins.max()),
+            )
+            for task in range(self.n_tasks)
+        ]
+
+    def run(self, n_nodes: int) -> None:
+        run_tasks(lambda task: self._tasks[task](), self.n_tasks, self._cost(n_nodes))
+
+    def _cost(self, n_nodes: int) -> float:
+        """Of searching the newest of `n_nodes`."""
+        n_classes, n_rows = self._growth.n_classes, len(self._growth.weights)
+        sorting = 8 * self._n_codes * (n_nodes + 1) * (n_classes if n_classes > 2 else 1)
+        return sorting + 5 * n_rows * (n_nodes > len(self._sums))
+
+    def _new_scan(self, task: int, codes: Array, most_bins: int) -> CategoryScan:
+        n_nodes, n_rows = len(self._growth.nodes), len(self._growth.weights)
+        return CategoryScan(
+            self._features[task],
             task * n_nodes,
-            sets,
+            self.sets,
             codes,
-            sums=np.zeros((most_bins, growth.n_channels)),
+            sums=np.zeros((most_bins, self._growth.n_channels)),
             bins=np.zeros(most_bins, np.int64),
             ranking=np.zeros(most_bins, np.int64),
             spare=np.zeros(most_bins, np.int64),
-            counts=np.zeros((4, 256), np.uint32),
+            counts=new_counts(),
             first_entry=np.zeros(n_nodes, np.int32),
             next_entry=np.empty(n_rows, np.int32),
             bin_of_entry=np.empty(n_rows, np.uint16),
         )
-        for task, features in enumerate(shares)
-    ]
 
 
 @kernel()
-def search_categories(
+def _search_categories(
     columns: Columns, growth: Growth, sums: Array, search: Search, scan: CategoryScan
 ) -> None:
     first, stop = growth.level[0].first, growth.level[0].stop
@@ -142,39 +168,10 @@ def _rank_categories(growth: Growth, scan: CategoryScan, node: int, count: int, 
         weight = weight_of(growth, scan.sums, index)
         if weight > TIE * growth.work[node].weight:
             share = np.int64(scan.sums[index, label] / weight * 2.0**30 + 0.5)
-            ranking[n_ranked] = share << _INDEX_BITS | index
+            ranking[n_ranked] = share << INDEX_BITS | index
             n_ranked += 1
-    _sort_ranking(scan, n_ranked)
+    sort_keys(ranking, n_ranked, scan.spare, scan.counts)
     return n_ranked
-
-
-@inline()
-def _sort_ranking(scan: CategoryScan, count: int) -> None:
-    """By insertion, or by the four bytes of the shares. NumPy's sort would allocate."""
-    keys, spare, counts = scan.ranking, scan.spare, scan.counts
-    if count <= _FEW:
-        for i in range(1, count):
-            key, j = keys[i], i
-            while j and keys[j - 1] > key:
-                keys[j] = keys[j - 1]
-                j -= 1
-            keys[j] = key
-        return
-    for digit in range(4):
-        for value in range(256):
-            counts[digit, value] = 0
-    for i in range(count):
-        for digit in range(4):
-            counts[digit, keys[i] >> _INDEX_BITS + 8 * digit & 255] += 1
-    for digit in range(4):
-        places, total = counts[digit], 0
-        for value in range(256):
-            places[value], total = total, total + places[value]
-        for i in range(count):
-            value = keys[i] >> _INDEX_BITS + 8 * digit & 255
-            spare[places[value]] = keys[i]
-            places[value] += 1
-        keys, spare = spare, keys
 
 
 @inline()

@@ -31,7 +31,7 @@ CANDIDATE = np.dtype(
     align=True,
 )
 
-SWEEP = np.dtype(
+_SWEEP = np.dtype(
     [
         ("feature", np.int32),
         ("missing_left", np.bool_),
@@ -50,8 +50,13 @@ class Search(Bundle):
     first_feature: int
     stop_feature: int
     found: Array  # of CANDIDATE
-    sweeps: Array  # of SWEEP
+    sweeps: Array  # of _SWEEP
     left: Array  # [node, channel]
+
+
+def new_search(growth: Growth, found: Array, first_feature: int, stop_feature: int) -> Search:
+    sweeps, left = np.zeros(len(growth.nodes), _SWEEP), np.zeros(growth.totals.shape)
+    return Search(first_feature, stop_feature, found, sweeps, left)
 
 
 @inline()

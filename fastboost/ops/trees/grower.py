@@ -7,21 +7,12 @@ import numpy as np
 from .._runtime import Array, Constant, bind, run_ranges
 from ..reweighting import index_type
 from . import histograms, partition
-from .growth import (
-    LEVEL,
-    NODE,
-    WORK,
-    Growth,
-    count_rows,
-    fill_leaf_values,
-    open_level,
-    plant_root,
-    sum_classes,
-    sum_targets,
-)
+from .growth import LEVEL, NODE, WORK, Growth, fill_leaf_values, open_level, plant_root
 from .search import LevelSearch, SortedTable
+from .totals import count_rows, sum_classes, sum_targets
 
 CRITERIA = ("gini", "error")
+_NO_SETS = np.zeros((0, 0), np.uint8)
 
 
 class Tree(NamedTuple):
@@ -73,6 +64,7 @@ class TreeGrower:
             min_fraction=min_fraction,
         )
         self._search = search = LevelSearch(table, growth)
+        self._category_sets = search.categories.sets if search.categories else _NO_SETS
         means = np.zeros(n_nodes)
         sums = means.reshape(-1, 1) if self._regression else growth.totals
         self._values = np.empty((n_nodes, 1 if self._regression else n_classes))
@@ -123,7 +115,7 @@ class TreeGrower:
             return
         if depth == 0:
             self.node_of_row.fill(0)
-        arguments = (values, self._growth, self._search.category_sets)
+        arguments = (values, self._growth, self._category_sets)
         run_ranges(partition.look_up_rows, n_rows, *arguments, cost=cost)
 
     def _begin(self, factors: Array | None) -> None:
@@ -147,7 +139,7 @@ class TreeGrower:
         self._fill_values()
         nodes = np.frombuffer(self._growth.nodes[:n_nodes].tobytes(), NODE)  # quicker than copy
         values = self._values[:n_nodes].copy()
-        sets = self._search.category_sets
+        sets = self._category_sets
         if len(sets):
             sets = sets[nodes["category_set"][nodes["category_set"] >= 0]]
         return Tree(nodes, values, sets)

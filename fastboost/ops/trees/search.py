@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, bind, get_num_threads, run_tasks, task_count
-from . import bounds, categories, histograms, sweep
+from .._runtime import Array, bind, run_tasks, task_count
+from . import bounds, histograms, sweep
+from .categories import CategorySearch
 from .columns import sort_columns
-from .gain import CANDIDATE, SWEEP, Search
+from .gain import CANDIDATE, Search, new_search
 from .growth import Growth
 
 _Task = list[Callable[[], None]]
-_NO_SETS = np.zeros((0, 0), np.uint8)
 
 
 class SortedTable:
@@ -25,7 +25,7 @@ class SortedTable:
 
     def __init__(self, X: Any, n_categories: Array, names: Sequence[Any]) -> None:
         self.n_rows, self.n_features = X.shape
-        self.n_categories, self.n_codes = n_categories, int(n_categories.sum())
+        self.n_categories, self.has_categories = n_categories, bool(n_categories.any())
         self.columns, self.values = sort_columns(X, n_categories > 0, names)
         self.panels = histograms.make_panels(self.columns, self.n_rows)
         self.n_entries = sum(len(panel.bins) for panel in self.panels)
@@ -41,16 +41,16 @@ class LevelSearch:
         sums = self.histograms.sums
         # A node's bins are scanned, and the rows in a few of them.
         self._scan_cost = 2.0 * sums[0].size + 100 * table.n_rows**0.5
-        self._most_bins = table.columns.features["n_bins"].max()
-        runs, shares = self._cut_for_bins(), self._share_categories()
-        self.found = np.zeros((len(runs) + len(shares), len(growth.nodes)), CANDIDATE)
-        self._searches = [self._new_search(task, *run) for task, run in enumerate(runs)]
+        self.categories = (
+            CategorySearch(table.n_categories, growth, sums) if table.has_categories else None
+        )
+        runs, n_more = self._cut_for_bins(), self.categories.n_tasks if self.categories else 0
+        self.found = np.zeros((len(runs) + n_more, len(growth.nodes)), CANDIDATE)
+        self._searches = self._new_searches(runs)
         self._pick_rows = bind(histograms.pick_rows, growth, self.histograms)
         self._plan_bin_tasks()
-        self.category_sets = _NO_SETS
-        self._category_tasks: _Task = []
-        if shares:
-            self._plan_categories(shares)
+        if self.categories:
+            self.categories.plan(table.columns, table.values, self.found[len(runs) :])
 
     def run(self, n_nodes: int, again: bool = False) -> None:
         """Search the newest of `n_nodes`. The root's histogram must be planned already."""
@@ -74,8 +74,8 @@ class LevelSearch:
                 step()
         else:
             run_tasks(lambda task: [step() for step in tasks[task]], len(tasks), cost)
-        if searches := self._category_tasks:
-            run_tasks(lambda task: searches[task](), len(searches), self._category_cost(n_nodes))
+        if self.categories:
+            self.categories.run(n_nodes)
 
     def _count_histograms(self) -> int:
         """How many nodes get histograms. Past that, sweeping all rows is quicker or leaner."""
@@ -98,10 +98,8 @@ class LevelSearch:
             return [(0, table.n_features)]
         return _cut_evenly(histograms.feature_costs(table.columns), starts, n_tasks)
 
-    def _new_search(self, task: int, first_feature: int, stop_feature: int) -> Search:
-        left = np.zeros(self._growth.totals.shape)
-        sweeps = np.zeros(len(left), SWEEP)
-        return Search(first_feature, stop_feature, self.found[task], sweeps, left)
+    def _new_searches(self, runs: list[tuple[int, int]]) -> list[Search]:
+        return [new_search(self._growth, self.found[task], *run) for task, run in enumerate(runs)]
 
     def _plan_bin_tasks(self) -> None:
         table, growth, sums = self._table, self._growth, self.histograms.sums
@@ -110,41 +108,12 @@ class LevelSearch:
         self._bin_tasks: list[_Task] = []
         self._fill_and_bin_tasks: list[_Task] = []
         for search in self._searches:
-            scan = bounds.new_bin_scan(self._most_bins, growth.n_channels)
+            scan = bounds.new_bin_scan(table.columns.features["n_bins"].max(), growth.n_channels)
             search_bins = bind(bounds.search_bins, table.columns, growth, sums, search, scan)
             features = range(search.first_feature, search.stop_feature)
             own = [panel.first_feature in features for panel in table.panels]
             self._bin_tasks.append([search_bins])
             self._fill_and_bin_tasks.append([*compress(self._fills, own), search_bins])
-
-    def _category_cost(self, n_nodes: int) -> float:
-        """Of searching the newest of `n_nodes`."""
-        table, n_classes = self._table, self._growth.n_classes
-        sorting = 8 * table.n_codes * (n_nodes + 1) * (n_classes if n_classes > 2 else 1)
-        return sorting + 5 * table.n_rows * (n_nodes > len(self.histograms.sums))
-
-    def _share_categories(self) -> list[Array]:
-        """Each task's categorical features, ascending, dealt out by size."""
-        table = self._table
-        if not table.n_codes:
-            return []
-        features = np.argsort(-table.n_categories)[: np.count_nonzero(table.n_categories)]
-        cost = self._category_cost(len(self._growth.nodes) // 2)
-        n_tasks = min(task_count(cost, len(features)), get_num_threads())
-        return [np.sort(features[task::n_tasks]) for task in range(n_tasks)]
-
-    def _plan_categories(self, shares: list[Array]) -> None:
-        table, growth = self._table, self._growth
-        most_codes = int(table.n_categories.max())
-        scans = categories.new_category_scans(
-            table.columns, table.values, growth, shares, most_codes
-        )
-        shared = (categories.search_categories, table.columns, growth, self.histograms.sums)
-        self.category_sets = scans[0].sets
-        self._category_tasks = [
-            bind(*shared, self._new_search(task, 0, 0), scan)
-            for task, scan in enumerate(scans, len(self._searches))
-        ]
 
     # Stumps never use the next three, and so never compile them.
 
@@ -161,10 +130,9 @@ class LevelSearch:
         features, shared = self._table.columns.features, (self._table.columns, self._growth)
         costs = features["stop"] - features["start"] + 4
         runs = _cut_evenly(costs, np.arange(len(features)), len(self._searches))
-        searches = [self._new_search(task, *run) for task, run in enumerate(runs)]
         return [
             [bind(sweep.search_rows, *shared, search, sweep.new_row_scan(self._growth, self._tags))]
-            for search in searches
+            for search in self._new_searches(runs)
         ]
 
 
