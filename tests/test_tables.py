@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -222,6 +223,14 @@ def test_a_text_column_that_was_empty_takes_new_categories():
 def test_a_polars_text_column_of_nulls_is_missing():
     model = DecisionStump().fit(pl.DataFrame({"c": ["a", None, "b"]}), [0, 1, 0])
     assert model.predict(pl.DataFrame({"c": [None]}, {"c": pl.String})).tolist() == [1]
+
+
+@pytest.mark.parametrize("values", [["x", "y"], [1, 10]])
+def test_arrow_dictionaries_keep_the_type_of_their_values(values):
+    frame = pd.DataFrame({"c": pd.Categorical([*values, None])})
+    model, table = DecisionStump().fit(frame, [0, 1, 1]), pa.Table.from_pandas(frame)
+    assert model.predict(table).tolist() == [0, 1, 1]
+    assert model.predict(table.slice(2)).tolist() == [1]
 
 
 def test_a_wide_frame_with_one_text_column_keeps_its_columns_in_place(rng):

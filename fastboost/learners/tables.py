@@ -205,7 +205,7 @@ def _factorize(column: Any, name: Any) -> tuple[Array, list[Any]]:
     try:
         if hasattr(column, "factorize"):
             codes, distinct = column.factorize()
-        elif isinstance(column, nw.Series) and column.dtype in (nw.String, nw.Categorical, nw.Enum):
+        elif _is_polars_text(column):
             text = column.cast(nw.String)
             distinct = text.unique().drop_nulls().to_list()
             indices = text.replace_strict(distinct, [*range(len(distinct))])
@@ -218,6 +218,12 @@ def _factorize(column: Any, name: Any) -> tuple[Array, list[Any]]:
         return codes, [_plain(value, labelled) for value in distinct]
     except TypeError as error:
         raise ValueError(f"column {name!r} cannot be used: {error}") from None
+
+
+def _is_polars_text(column: Any) -> bool:
+    """Its categories are always text, which Arrow's need not be."""
+    is_polars = isinstance(column, nw.Series) and column.implementation.is_polars()
+    return is_polars and column.dtype in (nw.String, nw.Categorical, nw.Enum)
 
 
 def _plain(value: Any, labelled: bool) -> str | int | float | None:

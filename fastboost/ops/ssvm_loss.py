@@ -165,8 +165,9 @@ def armijo_step(
     """
     there = evaluate(problem, here.theta + direction)
     is_enough = there.value <= here.value + ARMIJO * slope
-    falls_short = stretch and there.gradient @ direction < 0.1 * slope
-    if falls_short if is_enough else -slope > _UNSEEN * here.value:
+    is_too_short = is_enough and stretch and there.gradient @ direction < 0.1 * slope
+    is_too_long = not is_enough and -slope > _UNSEEN * here.value
+    if is_too_short or is_too_long:
         slacks = np.empty(len(here.slacks))
         length = _search_line(problem, here, there, slope, is_enough, slacks)
         there = evaluate(problem, here.theta + length * direction, slacks)

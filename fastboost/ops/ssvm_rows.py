@@ -19,7 +19,7 @@ from .ssvm_hessian import Hessian, solve_with
 from .ssvm_loss import Point, Problem, fill_curvatures
 from .tall import fill_inner_products
 
-_LEAST_UNKNOWNS = 32
+_FEW_UNKNOWNS = 32  # their Hessian costs less than keeping track of rows
 _MOST_ROWS = 0.7  # per unknown, if they do not all fit
 _STIFFEST = 1e14  # the subtraction above loses as many digits as the matrix's trace has
 
@@ -35,7 +35,7 @@ class _Known(Bundle):
 
 class _Room(Bundle):
     active: Array  # the slots with curvature, ascending
-    roots: Array  # [slot]: of the curvature
+    roots: Array  # of the curvatures: by slot, and then packed like `active`
     factor: Array  # flat, since its size changes
     vectors: Array  # [2, slot]
     failure: Array  # LAPACK's code
@@ -54,18 +54,21 @@ class ExactSteps:
         self._problem = problem
         n_rows, n_unknowns = problem.design.shape
         self._most_rows = n_rows if n_rows <= n_unknowns else int(_MOST_ROWS * n_unknowns)
-        self._most_rows *= n_unknowns >= _LEAST_UNKNOWNS
+        if n_unknowns < _FEW_UNKNOWNS:
+            self._most_rows = 0
         self._hessian: Hessian | None = None
         self._system: _RowSystem | None = None
 
-    def update(self, slacks: Array) -> None:
-        """Form the matrix for these slacks."""
-        if len(slacks) <= self._most_rows:
-            self._rows().include(slacks)
+    def include_all_rows(self) -> None:
+        """Form the matrix of a first step, so that copies need not."""
+        ones = np.ones(len(self._problem.signs))
+        if len(ones) <= self._most_rows:
+            self._rows().include(ones)
         else:
-            self._columns().update(slacks)
+            self._columns().update(ones)
 
     def copy(self) -> Self:
+        """Only after `include_all_rows`."""
         twin = copy.copy(self)
         twin._hessian = self._hessian and self._hessian.copy()
         twin._system = self._system and self._system.copy()

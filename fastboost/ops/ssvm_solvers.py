@@ -92,15 +92,15 @@ def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int
 
 def _prepare_newton(problems: Sequence[Problem]) -> Callable[[Problem, _Stop], Solution]:
     """The problems share a sketch, and the matrix of their first step."""
-    first, slacks = problems[0], np.ones(len(problems[0].signs))
+    first = problems[0]
     if sketch := make_sketch(first, len(problems)):
         hessian = Hessian(sketch.shrink(first))
-        hessian.update(slacks)
+        hessian.update(np.ones(len(first.signs)))
         return lambda problem, stop: _sketched_newton(problem, sketch, hessian.copy(), stop)
     steps = ExactSteps(first)
     if len(problems) == 1:
         return lambda problem, stop: _newton(problem, steps, _origin(problem), stop)
-    steps.update(slacks)
+    steps.include_all_rows()
     return lambda problem, stop: _newton(problem, steps.copy(), _origin(problem), stop)
 
 

@@ -1,3 +1,4 @@
+import signal
 import threading
 import time
 import weakref
@@ -7,6 +8,7 @@ import pytest
 
 import fastboost
 from fastboost.ops._runtime import exp, kernel, log1p, run_tasks, wide_vectors
+from fastboost.ops._runtime.interrupts import answer_interrupts, deferred_interrupts
 from fastboost.ops._runtime.spin import FINISHED, OFFERED, await_signal
 
 
@@ -105,3 +107,27 @@ def test_a_failure_in_any_task_reaches_the_caller():
 def test_bad_thread_counts_are_refused(n):
     with pytest.raises(ValueError, match="positive integer"):
         fastboost.set_num_threads(n)
+
+
+def test_a_handler_that_installs_another_is_not_put_back():
+    seen = []
+
+    def second(*details):
+        seen.append("second")
+
+    def first(*details):
+        seen.append("first")
+        signal.signal(signal.SIGINT, second)
+
+    original = signal.signal(signal.SIGINT, first)
+    try:
+        with deferred_interrupts():
+            signal.raise_signal(signal.SIGINT)
+            assert seen == []
+            answer_interrupts()
+            signal.raise_signal(signal.SIGINT)
+            assert seen == ["first"]
+        assert seen == ["first", "second"]
+        assert signal.getsignal(signal.SIGINT) is second
+    finally:
+        signal.signal(signal.SIGINT, original)

@@ -150,6 +150,17 @@ def test_every_split_of_a_tree_over_categories_is_the_best(rng, n_categories, n_
     np.testing.assert_array_equal(leaves[:, 0], places)
 
 
+def test_carried_histograms_order_light_categories_as_fresh_ones_do(rng):
+    X, weights = rng.integers(300, size=(3000, 2)) * 1.0, 10 ** rng.uniform(-9, 0, 3000)
+    labels = (rng.random(3000) < rng.random(300)[X[:, 0].astype(int)] ** 3) * 1
+    grower, factors = _grower(X, labels, weights, 2, 3, n_categories=300), None
+    for _ in range(30):
+        tree, fresh = grower.grow(factors), _grower(X, labels, weights, 2, 3, n_categories=300)
+        np.testing.assert_allclose(tree.nodes["gain"], fresh.grow().nodes["gain"], atol=1e-10)
+        factors = rng.uniform(0.5, 2, tree.values.shape)
+        weights *= factors[grower.node_of_row, labels]
+
+
 @pytest.mark.parametrize("far", [1e3, 1e9])
 def test_an_outlying_target_costs_the_other_rows_no_accuracy(rng, far):
     X, weights = rng.standard_normal((6000, 4)), np.ones(6000)

@@ -8,31 +8,43 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from typing import Any
 
-_waiting: list[Callable[[], object]] = []
+_handlers: list[Callable[..., object]] = []  # the program's own, while it is replaced
+_presses: list[tuple[Any, ...]] = []
 
 
 @contextmanager
 def deferred_interrupts() -> Iterator[None]:
     """Hold Ctrl-C until the end of the block, or until `answer_interrupts`."""
-    handler = signal.getsignal(signal.SIGINT)
-    if not (callable(handler) and _is_main_thread()):
-        yield
-        return
     try:
-        signal.signal(signal.SIGINT, lambda *details: _waiting.append(partial(handler, *details)))
+        _hold()
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
-        answer_interrupts()
+        _release()
 
 
 def answer_interrupts() -> None:
-    if _waiting and _is_main_thread():
-        answer = _waiting.pop()
-        _waiting.clear()
-        answer()
+    if _presses:
+        try:
+            _release()
+        finally:
+            _hold()  # the handler may have installed another
+
+
+def _hold() -> None:
+    if _is_main_thread() and callable(handler := signal.getsignal(signal.SIGINT)):
+        _handlers.append(handler)
+        signal.signal(signal.SIGINT, lambda *details: _presses.append(details))
+
+
+def _release() -> None:
+    if _is_main_thread() and _handlers:
+        handler = _handlers.pop()
+        signal.signal(signal.SIGINT, handler)
+        if _presses:
+            details, _presses[:] = _presses[-1], []
+            handler(*details)
 
 
 def _is_main_thread() -> bool:

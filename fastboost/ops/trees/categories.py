@@ -167,8 +167,8 @@ def _rank_categories(growth: Growth, scan: CategoryScan, node: int, count: int, 
     for index in range(count):
         weight = weight_of(growth, scan.sums, index)
         if weight > TIE * growth.work[node].weight:
-            share = np.int64(scan.sums[index, label] / weight * 2.0**30 + 0.5)
-            ranking[n_ranked] = share << INDEX_BITS | index
+            share = min(max(scan.sums[index, label] / weight, 0.0), 1.0)  # subtraction leaves noise
+            ranking[n_ranked] = int(share * 2.0**30 + 0.5) << INDEX_BITS | index
             n_ranked += 1
     sort_keys(ranking, n_ranked, scan.spare, scan.counts)
     return n_ranked

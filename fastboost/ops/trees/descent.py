@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime import Array, aligned_zeros, inline
-from .growth import goes_right
+from .growth import goes_right, is_code
 
 _SMALL_TREE = 400  # nodes
 _FEW_ROWS = 8
@@ -108,11 +108,11 @@ def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
         for row in range(len(codes)):
             sides[row] = goes_right(split, codes[row], sets)
         return
-    bits, limit, unknown = 0, 8.0 * sets.shape[1], 1.0 - (split.missing_left != 0)
+    bits, unknown = 0, 1.0 - (split.missing_left != 0)
     for byte in range(sets.shape[1]):
         bits |= int(sets[split.category_set, byte]) << 8 * byte
     for row in range(len(codes)):  # a lookup in the bits of one number vectorises
-        is_known = (codes[row] >= 0) & (codes[row] < limit)
+        is_known = is_code(codes[row], sets)
         is_left = bits >> int(codes[row] if is_known else 0.0) & 1
         sides[row] = (0.0 if is_left else 1.0) if is_known else unknown
 

@@ -17,6 +17,8 @@ from .._runtime import Array, Bundle, inline, kernel
 
 TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
 
+FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
+
 NODE = np.dtype(
     [
         ("threshold", np.float64),  # x <= threshold goes left
@@ -84,12 +86,17 @@ def goes_right(split: Any, value: float, sets: Array) -> bool:
     right = (value > split.threshold) | ((value != value) & missing_right)
     if sets.size == 0:
         return right
-    code = np.uint64(int(min(max(-1.0, value), 8.0 * sets.shape[1])))  # NaN becomes -1
-    is_known = code >> np.uint64(3) < np.uint64(sets.shape[1])
-    place = code if is_known else np.uint64(0)
-    byte = sets[np.uint32(max(split.category_set, 0)), place >> np.uint64(3)]
-    is_outside = byte >> (place & np.uint64(7)) & np.uint64(1) == 0 if is_known else missing_right
-    return right | (is_outside & (split.category_set >= 0))
+    is_known = is_code(value, sets)
+    code = np.uint32(value if is_known else 0.0)
+    byte = sets[np.uint32(max(split.category_set, 0)), code >> 3]
+    is_outside = (byte >> (code & 7)) & 1 == 0
+    return right | ((split.category_set >= 0) & (is_outside if is_known else missing_right))
+
+
+@inline()
+def is_code(value: float, sets: Array) -> bool:
+    """Whether the sets have a bit for this category. Any other counts as missing."""
+    return (value >= 0) & (value < 8.0 * sets.shape[1])
 
 
 @inline()

@@ -209,7 +209,8 @@ def plan_children(growth: Growth, histograms: Histograms) -> None:
         large, parent = work[2 * left + 1 - small], work[work[left].parent]
         large.rounding = parent.rounding + 2 * _ROUNDING * parent.weight
         if growth.is_regression:  # a narrower range of targets magnifies the error
-            large.rounding *= 2 * (parent.high - parent.low) / max(large.high - large.low, 1e-300)
+            wide, narrow = parent.high - parent.low, large.high - large.low
+            large.rounding = large.rounding * 2 * wide / narrow if narrow > 1e-290 else math.inf
         large.subtracted = large.open and large.rounding < TIE / 4 * large.weight
         work[small].subtracted = False
         for node in range(left, left + 2):

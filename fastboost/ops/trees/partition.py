@@ -2,8 +2,8 @@
 
 Rows are routed by position, so the table itself is read only around each threshold. All rows of
 a node first go to one *default* child, and only the other side's range of positions is visited.
-At deep levels those ranges add up to several times the rows, which then look up their own values.
-So they do under a categorical split.
+At deep levels those ranges add up to several times the rows, and a set of categories is no range
+at all. Then every row looks up its own value.
 """
 
 import math
@@ -13,10 +13,10 @@ import numpy as np
 from .._runtime import Array, inline, kernel, prefetch, wide_vectors
 from .columns import ROW, Columns, value_at
 from .gain import NO_GAIN
-from .growth import TIE, Growth, goes_right, holds_row, make_leaf
+from .growth import FEW_NODES, TIE, Growth, goes_right, holds_row, make_leaf
 
 _LOOKAHEAD = 32
-_NO_WALK = 2**33  # more positions than any walk repays: a set of categories is not a range
+_ENDLESS = 2**33  # the length of a walk that is not possible: more than any table repays
 
 
 @kernel()
@@ -109,7 +109,7 @@ def make_children(columns: Columns, growth: Growth, spans: Array) -> tuple[int, 
             make_leaf(growth, n_nodes + 1, node)
             n_walked -= span[1] - span[0]
             work[node].default = n_nodes + _choose_default(columns, growth, node, span)
-            n_walked += span[1] - span[0] + _NO_WALK * (nodes[node].category_set >= 0)
+            n_walked += span[1] - span[0] + _ENDLESS * (nodes[node].category_set >= 0)
             default = work[work[node].default]
             default.moved_by, default.cut = nodes[node].feature, work[node].cut
             default.missing_right = not nodes[node].missing_left
@@ -161,7 +161,7 @@ def _choose_default(columns: Columns, growth: Growth, node: int, span: Array) ->
 def _send_to_defaults(growth: Growth) -> None:
     node_of_row, work = growth.node_of_row, growth.work
     first, stop = growth.level[0].first_parent, growth.level[0].first
-    if stop - first > 16:
+    if stop - first > FEW_NODES:
         for row in range(len(node_of_row)):
             node_of_row[row] = work[node_of_row[row]].default
         return
