@@ -120,25 +120,28 @@ def _best_ordered_gain(codes, targets, weights):
     sizes = np.bincount(groups, weights)
     sums = np.bincount(groups, weights * (targets - np.average(targets, weights=weights)))
     order = np.argsort(sums / sizes)
-    left, excess = sizes[order].cumsum()[:-1], sums[order].cumsum()[:-1]
-    return (excess**2 * (1 / left + 1 / (sizes.sum() - left))).max(initial=0.0)
+    left, right = sizes[order].cumsum()[:-1], sizes[order][::-1].cumsum()[-2::-1]
+    return (sums[order].cumsum()[:-1] ** 2 * (1 / left + 1 / right)).max(initial=0.0)
 
 
-@pytest.mark.parametrize("n_categories", [3, 64, 65, 700])
+@pytest.mark.parametrize("n_categories", [3, 64, 65, 200, 700])
 @pytest.mark.parametrize("n_classes", [2, None])
 @pytest.mark.parametrize("depth", [2, 4, 8])
 def test_every_split_of_a_tree_over_categories_is_the_best(rng, n_categories, n_classes, depth):
     X = rng.integers(n_categories, size=(4000, 3)) * 1.0
     effects = rng.standard_normal(n_categories)[X.astype(int)].sum(1) + rng.standard_normal(4000)
-    targets, weights = (effects > 0) * 1 if n_classes else effects, rng.uniform(0.1, 1, 4000)
+    targets, weights = (effects > 0) * 1 if n_classes else effects, 10 ** rng.uniform(-9, 0, 4000)
     X[rng.random(X.shape) < 0.05] = np.nan
     grower = _grower(X, targets, weights, n_classes, depth, n_categories=n_categories)
     nodes, _, sets = grower.grow()
     places, bits = np.zeros(len(X), int), iter(np.unpackbits(sets, axis=1, bitorder="little"))
     for index in np.flatnonzero(nodes["child"]):
         node, rows = nodes[index], places == index
+        spread = np.ptp(targets[rows])
         best = max(_best_ordered_gain(x[rows], targets[rows], weights[rows]) for x in X.T)
-        assert node["gain"] == pytest.approx(2 * best, rel=1e-6, abs=1e-9)
+        assert node["gain"] == pytest.approx(
+            2 * best, rel=0, abs=1e-11 * spread**2 * weights[rows].sum()
+        )
         codes = X[rows, node["feature"]]
         known = next(bits)[np.nan_to_num(codes).astype(int)]
         places[rows] = node["child"] + 1 - np.where(np.isnan(codes), node["missing_left"], known)
@@ -150,15 +153,16 @@ def test_every_split_of_a_tree_over_categories_is_the_best(rng, n_categories, n_
     np.testing.assert_array_equal(leaves[:, 0], places)
 
 
-def test_carried_histograms_order_light_categories_as_fresh_ones_do(rng):
-    X, weights = rng.integers(300, size=(3000, 2)) * 1.0, 10 ** rng.uniform(-9, 0, 3000)
-    labels = (rng.random(3000) < rng.random(300)[X[:, 0].astype(int)] ** 3) * 1
-    grower, factors = _grower(X, labels, weights, 2, 3, n_categories=300), None
-    for _ in range(30):
-        tree, fresh = grower.grow(factors), _grower(X, labels, weights, 2, 3, n_categories=300)
-        np.testing.assert_allclose(tree.nodes["gain"], fresh.grow().nodes["gain"], atol=1e-10)
-        factors = rng.uniform(0.5, 2, tree.values.shape)
-        weights *= factors[grower.node_of_row, labels]
+def test_a_category_whose_class_cancels_to_noise_is_ordered_as_pure(rng):
+    codes = np.concatenate((rng.integers(100, 150, 3000), np.arange(200) % 100))
+    labels = np.concatenate((rng.random(3000) < 0.3, np.arange(200) < 100)) * 1
+    weights = rng.uniform(0.5, 1, 3200) * np.where(np.arange(3200) < 3100, 1, 1e-8)
+    grower = _grower(codes[:, None] * 1.0, labels, weights, 2, n_categories=150)
+    factors = np.full(grower.grow().values.shape, 0.7)
+    factors[grower.node_of_row[3000], 1] = 1e-20
+    weights *= factors[grower.node_of_row, labels]
+    best = 2 * _best_ordered_gain(codes, labels, weights)
+    assert grower.grow(factors).nodes["gain"][0] == pytest.approx(best, rel=1e-10)
 
 
 @pytest.mark.parametrize("far", [1e3, 1e9])
