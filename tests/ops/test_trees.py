@@ -62,7 +62,7 @@ def test_best_stump_has_the_least_error_of_all_rules(rng):
     st.sampled_from([2, 5, 30, 200, 1500, 9000]),
     st.integers(1, 6),
     st.sampled_from([2, 3, 7, None]),
-    st.sampled_from([1, 2, 3, 6]),
+    st.sampled_from([1, 2, 3, 6, 8]),
     criteria,
     st.sampled_from([1, 4]),
     st.booleans(),
@@ -186,3 +186,10 @@ def test_negative_zero_is_zero():
 def test_ties_go_to_the_lowest_feature_and_threshold():
     x = np.arange(4.0)
     assert ops.best_stump(np.column_stack((x, -x, x)), [0, 1, 1, 0], [0.1] * 4)[:2] == (0, 0.5)
+
+
+def test_a_full_tree_routes_sparse_rows_as_dense_ones(rng):
+    X, labels = awkward_table(rng, 5000, 6, missing=True), rng.integers(2, size=5000)
+    dense, thin = (_grower(t, labels, np.ones(5000), 2, None) for t in (X, sparse.csr_array(X)))
+    assert len(dense.grow().nodes) == len(thin.grow().nodes) > 1000
+    np.testing.assert_array_equal(thin.node_of_row, dense.node_of_row)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime import Array, Constant, bind, run_ranges
 from ..reweighting import index_type
-from . import histograms, partition
+from . import histograms, partition, routing
 from .growth import LEVEL, NODE, WORK, Growth, fill_leaf_values, open_level, plant_root
 from .search import LevelSearch, SortedTable
 from .totals import count_rows, sum_classes, sum_targets
@@ -80,9 +80,8 @@ class TreeGrower:
         self._settle_splits = bind(
             partition.settle_splits, table.columns, table.values, growth, search.found
         )
-        spans = np.zeros((table.n_features, 2), np.int64)
-        self._make_children = bind(partition.make_children, table.columns, growth, spans)
-        self._walk_spans = bind(partition.walk_spans, table.columns, growth, spans)
+        self._make_children, marks = bind(partition.make_children, growth), np.zeros(n_rows, bool)
+        self._move_marked_rows = bind(routing.move_marked_rows, table.columns, growth, marks)
         self._has_root = False
 
     def grow(self, factors: Array | None = None) -> Tree:
@@ -99,24 +98,26 @@ class TreeGrower:
             self._search.run(n_nodes)
             while self._settle_splits():
                 self._search.run(n_nodes, again=True)
-            n_children, n_walked = self._make_children()
-            self._move_rows(n_walked, depth)
+            n_children, has_sets = self._make_children()
+            self._move_rows(n_children, has_sets, depth)
             if not n_children:
                 break
             n_nodes += n_children
             self._sum_newest_nodes()
         return self._copy_tree(n_nodes)
 
-    def _move_rows(self, n_walked: int, depth: int) -> None:
-        n_rows, values = self._table.n_rows, self._table.values
-        cost = n_rows * (1 + min(self._table.n_features, 16) / 4)  # wide rows miss the cache
-        if n_walked <= cost or values.ndim == 1:
-            self._walk_spans()
-            return
-        if depth == 0:
-            self.node_of_row.fill(0)
-        arguments = (values, self._growth, self._category_sets)
-        run_ranges(partition.look_up_rows, n_rows, *arguments, cost=cost)
+    def _move_rows(self, n_children: int, has_sets: bool, depth: int) -> None:
+        table, growth = self._table, self._growth
+        if n_children <= routing.MOST_MARKED and not has_sets:
+            self._move_marked_rows()
+        elif table.values.ndim == 1:
+            routing.walk_columns(table.columns, growth, np.zeros((table.n_features, 2), np.int64))
+        else:
+            if depth == 0:
+                self.node_of_row.fill(0)
+            cost = table.n_rows * (1 + min(table.n_features, 16) / 4)  # wide rows miss the cache
+            arguments = (table.values, growth, self._category_sets)
+            run_ranges(routing.look_up_rows, table.n_rows, *arguments, cost=cost)
 
     def _begin(self, factors: Array | None) -> None:
         if factors is not None and self._has_root:

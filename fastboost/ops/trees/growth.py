@@ -17,7 +17,6 @@ from .._runtime import Array, Bundle, inline, kernel
 
 TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
 
-FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
 
 NODE = np.dtype(
     [
@@ -42,7 +41,7 @@ WORK = np.dtype(
         ("cut", np.int64),  # the first position that goes right
         ("parent", np.int32),
         ("moved_by", np.int32),  # the feature whose walk may move the node's rows, or -1
-        ("default", np.int32),  # where rows go unless `partition` moves them
+        ("default", np.int32),  # where rows go unless a walk moves them
         ("missing_right", np.bool_),
         ("open", np.bool_),  # still to be searched
         ("split", np.bool_),

@@ -1,22 +1,11 @@
-"""From the best candidates to thresholds, and from thresholds to the rows of the next level.
-
-Rows are routed by position, so the table itself is read only around each threshold. All rows of
-a node first go to one *default* child, and only the other side's range of positions is visited.
-At deep levels those ranges add up to several times the rows, and a set of categories is no range
-at all. Then every row looks up its own value.
-"""
+"""From the best candidates to thresholds, and to the nodes of the next level."""
 
 import math
 
-import numpy as np
-
-from .._runtime import Array, inline, kernel, prefetch, wide_vectors
+from .._runtime import Array, inline, kernel
 from .columns import ROW, Columns, value_at
 from .gain import NO_GAIN
-from .growth import FEW_NODES, TIE, Growth, goes_right, holds_row, make_leaf
-
-_LOOKAHEAD = 32
-_ENDLESS = 2**33  # the length of a walk that is not possible: more than any table repays
+from .growth import TIE, Growth, holds_row, make_leaf
 
 
 @kernel()
@@ -92,100 +81,16 @@ def _holds(columns: Columns, growth: Growth, node: int, found: Array, position: 
 
 
 @kernel()
-def make_children(columns: Columns, growth: Growth, spans: Array) -> tuple[int, int]:
-    """Add the next level. Returns its number of nodes, and the positions that `walk_spans` visits.
-
-    `spans[feature]` is room for a range of positions.
-    """
-    nodes, work, level = growth.nodes, growth.work, growth.level[0]
-    first, stop, n_nodes, n_walked = level.first, level.stop, level.stop, 0
+def make_children(growth: Growth) -> tuple[int, bool]:
+    """Add the next level. Returns its number of nodes, and whether a split is categorical."""
+    level, has_sets = growth.level[0], False
+    first, stop, n_nodes = level.first, level.stop, level.stop
     for node in range(first, stop):
-        spans[nodes[node].feature, 0] = spans[nodes[node].feature, 1] = 0
-    for node in range(first, stop):
-        work[node].moved_by = -1
-        if work[node].split:
-            nodes[node].child, span = n_nodes, spans[nodes[node].feature]
+        if growth.work[node].split:
+            growth.nodes[node].child = n_nodes
+            has_sets |= growth.nodes[node].category_set >= 0
             make_leaf(growth, n_nodes, node)
             make_leaf(growth, n_nodes + 1, node)
-            n_walked -= span[1] - span[0]
-            work[node].default = n_nodes + _choose_default(columns, growth, node, span)
-            n_walked += span[1] - span[0] + _ENDLESS * (nodes[node].category_set >= 0)
-            default = work[work[node].default]
-            default.moved_by, default.cut = nodes[node].feature, work[node].cut
-            default.missing_right = not nodes[node].missing_left
             n_nodes += 2
     level.first_parent, level.first, level.stop = first, stop, n_nodes
-    return n_nodes - stop, n_walked
-
-
-@kernel()
-def walk_spans(columns: Columns, growth: Growth, spans: Array) -> None:
-    """Send the rows to the newest nodes, by position."""
-    wide_vectors()
-    _send_to_defaults(growth)
-    for node in range(growth.level[0].first_parent, growth.level[0].first):
-        column = growth.nodes[node].feature
-        if spans[column, 0] < spans[column, 1]:
-            _move_rows(columns, growth, column, spans[column, 0], spans[column, 1])
-        spans[column, 0] = spans[column, 1] = 0
-
-
-@kernel()
-def look_up_rows(first: int, stop: int, X: Array, growth: Growth, sets: Array) -> None:
-    """`walk_spans` by value, for some rows of a dense table."""
-    step = X.strides[1] // X.itemsize
-    for row in range(np.uint64(first), np.uint64(stop)):
-        node, later = growth.node_of_row[row], min(int(row) + _LOOKAHEAD, stop - 1)
-        prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature * step)
-        split = growth.nodes[node]
-        right = goes_right(split, np.float64(X[row, np.uint32(split.feature)]), sets)
-        growth.node_of_row[row] = max(np.int64(node), split.child + right)  # a leaf keeps its rows
-
-
-@inline()
-def _choose_default(columns: Columns, growth: Growth, node: int, span: Array) -> int:
-    """Choose the side with the common value, or more positions, and note the other side's span."""
-    split, cut = growth.nodes[node], growth.work[node].cut
-    feature = columns.features[split.feature]
-    if feature.categorical:
-        return 0
-    right = feature.common >= cut if feature.common >= 0 else 2 * cut < feature.start + feature.stop
-    start, stop = (feature.start, cut) if right else (cut, feature.missing)
-    if feature.missing < feature.stop and split.missing_left == right:
-        stop = feature.stop
-    span[0], span[1] = min(span[0], start) if span[1] else start, max(span[1], stop)
-    return int(right)
-
-
-@inline()
-def _send_to_defaults(growth: Growth) -> None:
-    node_of_row, work = growth.node_of_row, growth.work
-    first, stop = growth.level[0].first_parent, growth.level[0].first
-    if stop - first > FEW_NODES:
-        for row in range(len(node_of_row)):
-            node_of_row[row] = work[node_of_row[row]].default
-        return
-    for node in range(first, stop):  # a vector pass per node; the root takes every row
-        this, default = node_of_row.dtype.type(node), node_of_row.dtype.type(work[node].default)
-        for row in range(len(node_of_row)):
-            current = node_of_row[row]
-            node_of_row[row] = default if (current == this) | (node == 0) else current
-
-
-@inline()
-def _move_rows(columns: Columns, growth: Growth, column: int, start: int, stop: int) -> None:
-    node_of_row, work, feature = growth.node_of_row, growth.work, columns.features[column]
-    entries, common, missing = columns.order[start:stop], feature.common, feature.missing
-    if growth.level[0].first == 1 and stop <= missing:  # a root's whole span moves
-        sibling = 3 - work[0].default
-        for i in range(len(entries)):
-            node_of_row[entries[i] & ROW] = sibling
-        return
-    for i in range(len(entries)):
-        row, position = entries[i] & ROW, start + i
-        node = np.int64(node_of_row[row])
-        state = work[node_of_row[row]]
-        right = position >= state.cut if position < missing else state.missing_right
-        moves = (state.moved_by == column) & (position != common)
-        # Left children have odd numbers. Arithmetic avoids a branch that cannot be predicted.
-        node_of_row[row] = node + moves * (right - 1 + (node & 1))
+    return n_nodes - stop, has_sets

@@ -2,9 +2,10 @@
 
 from .._runtime import Array, inline, kernel, wide_vectors
 from ..reweighting import tally_leaves
-from .growth import FEW_NODES, Growth
+from .growth import Growth
 
 _BEYOND = 1e300  # any target; with infinity, LLVM makes a loop that it cannot vectorise
+_FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
 _BLOCK = 1024
 
 
@@ -25,7 +26,7 @@ def count_rows(growth: Growth) -> None:
     counts, node_of_row = growth.totals[:, growth.n_classes], growth.node_of_row
     for node in range(first, stop):
         counts[node] = 0.0
-    if stop - first > FEW_NODES:
+    if stop - first > _FEW_NODES:
         for row in range(len(weights)):
             counts[node_of_row[row]] += (node_of_row[row] >= first) & (weights[row] > 0)
         return
@@ -47,7 +48,7 @@ def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
     for node in range(first, stop):
         work[node].low, work[node].high = _BEYOND, -_BEYOND
         totals[node, 0] = totals[node, 1] = 0.0
-    if stop - first > FEW_NODES:
+    if stop - first > _FEW_NODES:
         _sum_targets_by_row(growth, targets)
     else:
         _sum_targets_by_node(growth, targets)
