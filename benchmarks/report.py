@@ -53,9 +53,10 @@ _PAGE = """# Benchmarks
   public call. Times are medians after a warm-up; a rival's call of over two seconds is timed once.
 - On a shared machine a ratio can move by a third from one run to the next.
 - Ensembles of trees have 200 rounds unless named, and the regressor 50. Rivals keep their defaults
-  apart from depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting
-  only the fastest is shown. They bin the data and fit another loss, so their accuracy differs.
-  HistGradientBoosting stops at 31 leaves, whatever the depth.
+  apart from depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only
+  the fastest of those run is shown. They bin the data and fit another loss, so their accuracy
+  differs. HistGradientBoosting stops at 31 leaves, whatever the depth, and LightGBM passes over
+  rare categories and nearly empty columns. `SVC` solves another problem than `SmoothSVC`, to 1e-3.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
 - "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
