@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from .race import BOOSTERS, Case, Run
 
-_BUDGET = 0.5  # seconds of repeats for each contender
-_LONG = 2.0  # a rival's call this long is its own warm-up
+_TURNS = 3
+_SETTLING = 0.2  # seconds, in which the last contender's idle threads stop spinning
+_BUDGET = 0.1  # seconds of repeats in each turn
+_LONG = 2.0  # a call this long is timed once, and a rival's is its own warm-up
 
 
 class Timing(NamedTuple):
@@ -52,33 +54,40 @@ class Result(NamedTuple):
 
 
 def measure(case: Case) -> Result:
-    timings = {
-        contender: _time(case.prepare(contender), contender == "fastboost")
-        for contender in case.contenders
-    }
-    call = case.prepare("fastboost").call
+    """Contenders take turns, so that a slow spell of the machine does not fall on one alone."""
+    clocks = {name: _Clock(case.prepare(name), name == "fastboost") for name in case.contenders}
+    for _ in range(_TURNS):
+        for clock in clocks.values():
+            clock.take_turn()
     tracemalloc.start()
-    call()
+    clocks["fastboost"].run.call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return Result(case, timings, peak)
+    return Result(case, {name: clock.timing() for name, clock in clocks.items()}, peak)
 
 
-def _time(run: Run, is_ours: bool = True) -> Timing:
-    """The median of repeated calls, after a first call that warms up."""
-    time.sleep(0.2)  # the last contender's idle threads may still be spinning
-    started = time.perf_counter()
-    result = run.call()
-    times = [time.perf_counter() - started]
-    if is_ours or times[0] < _LONG:
-        times = [timeit.timeit(run.call, number=1)]
-    times += timeit.repeat(
-        run.call,
-        number=1,
-        repeat=min(2000, max(2 * (times[0] < (2 if is_ours else 0.6)), int(_BUDGET / times[0]))),
-    )
-    accuracy = run.accuracy(result) if run.accuracy else None
-    return Timing(statistics.median(times) * run.scale, accuracy, run.scale != 1)
+class _Clock:
+    """Keeps the median time of each turn, after a first call that warms up."""
+
+    def __init__(self, run: Run, is_ours: bool) -> None:
+        time.sleep(_SETTLING)
+        started = time.perf_counter()
+        result = run.call()
+        seconds = time.perf_counter() - started
+        self.run, self._accuracy = run, run.accuracy(result) if run.accuracy else None
+        self._medians = [seconds] if seconds > _LONG and not is_ours else []
+
+    def take_turn(self) -> None:
+        if min(self._medians, default=0.0) > _LONG:
+            return
+        time.sleep(_SETTLING)
+        times = [timeit.timeit(self.run.call, number=1)]
+        while sum(times) < _BUDGET and len(times) < 1000:
+            times.append(timeit.timeit(self.run.call, number=1))
+        self._medians.append(statistics.median(times))
+
+    def timing(self) -> Timing:
+        return Timing(min(self._medians) * self.run.scale, self._accuracy, self.run.scale != 1)
 
 
 def format_seconds(seconds: float) -> str:

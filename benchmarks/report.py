@@ -50,7 +50,8 @@ _PAGE = """# Benchmarks
 - Hardware: {hardware}.
 - Versions: {versions}.
 - A figure is the rival's time over fastboost's: same input, same run, same threads, through the
-  public call. Times are medians after a warm-up; a rival's call of over two seconds is timed once.
+  public call. After a warm-up, the contenders take three turns each, and a time is the least of
+  the turns' medians. A call of over two seconds is timed once.
 - On a shared machine a ratio can move by a third from one run to the next.
 - Ensembles of trees have 200 rounds unless named, and the regressor 50. Rivals keep their defaults
   apart from depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only
