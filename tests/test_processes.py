@@ -106,6 +106,7 @@ def press(frame, event, argument):
         sys.setprofile(None)
         signal.raise_signal(signal.SIGINT)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 sys.setprofile(press)
 try:
     {GAUSSIAN}

@@ -128,18 +128,22 @@ def test_joblib_workers_share_the_cores():
 
 
 @pytest.fixture
-def quiet_collector():
-    """Python drops an interrupt that lands in a finaliser, or in Hypothesis's collector hook."""
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored. And Python drops an interrupt that lands
+    in a finaliser, or in Hypothesis's collector hook.
+    """
     gc.collect()
     hooks, gc.callbacks[:] = gc.callbacks[:], []
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
+    signal.signal(signal.SIGINT, handler)
     gc.callbacks[:] = hooks
 
 
 @pytest.mark.parametrize(
     "model", [AdaBoostClassifier(n_estimators=10**7), Perceptron(max_iter=10**9)]
 )
-@pytest.mark.usefixtures("quiet_collector")
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_is_answered_and_leaves_the_library_usable(model):
     (X, y), expected = _table(), _scores()
     sent = []
