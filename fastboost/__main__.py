@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba.core import event
+lazy from matplotlib.figure import Figure
 
 import fastboost
 from fastboost import datasets
@@ -19,8 +19,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _make_parser()
     options = parser.parse_args(arguments)
     try:
-        with event.install_listener("numba:compile", _CompileNotice()):
-            _run(options)
+        _run(options)
     except (ImportError, OSError, ValueError) as error:
         parser.exit(1, f"error: {error}\n")
 
@@ -49,18 +48,6 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-class _CompileNotice(event.Listener):
-    has_spoken = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.has_spoken:
-            print("Compiling kernels; later runs load them from a cache.", flush=True)
-        self.has_spoken = True
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
 def _make_model(options: argparse.Namespace) -> Any:
     learner = {
         "linear-svm": fastboost.SmoothSVC(kernel="linear", C=0.1, beta=100, solver="bfgs"),
@@ -80,8 +67,6 @@ def _make_model(options: argparse.Namespace) -> Any:
 
 def _run(options: argparse.Namespace) -> None:
     plot = fastboost.plot  # a missing Matplotlib shows before any work
-    from matplotlib.figure import Figure
-
     X, y = datasets.make_spirals()
     axis = np.linspace(*_LIMITS, options.resolution)
     # A short rehearsal keeps compiling out of the times.

@@ -12,9 +12,9 @@ import numpy as np
 
 from .ops._runtime import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-State = dict[str, Any]
+type State = dict[str, Any]
 
 
 def revive(kind: str | type) -> Any:
@@ -29,7 +29,7 @@ def check_version(version: Any) -> None:
             f"the model has format version {version}, and this fastboost reads up to version "
             f"{FORMAT_VERSION}: it was stored by a newer release"
         )
-    require(version == FORMAT_VERSION, "format version")
+    require(version in range(1, FORMAT_VERSION + 1), "format version")
 
 
 def require(condition: Any, what: str) -> None:

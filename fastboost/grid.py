@@ -93,7 +93,7 @@ def _prepare_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> A
     return out
 
 
-def _fill(source: "_AnyModel", xs: Array, ys: Array, out: Array) -> None:
+def _fill(source: _AnyModel, xs: Array, ys: Array, out: Array) -> None:
     """Fill a strip of columns, one band of rows at a time."""
     distinct_xs, x_cells = source.cells(xs, source.pair[0])
     paint, depth = source.painter(distinct_xs), out.shape[2:]

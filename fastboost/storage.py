@@ -13,24 +13,22 @@ import shutil
 import uuid
 import zipfile
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
+import fastboost
+
+from . import _sklearn_trees as sklearn_trees
 from ._state import FORMAT_VERSION, check_version, require
 from .learners.model import Model
 from .ops._runtime import Array
 
+# With scikit-learn's trees, which appear unfitted, the only classes that a file can name.
 _OURS = (
     *("AdaBoostClassifier", "AdaBoostRegressor", "DecisionStump", "DecisionTree"),
     *("Perceptron", "RegressionTree", "SmoothSVC"),
-)
-# The only classes that a file can name. scikit-learn's trees appear unfitted, as parameters.
-_ESTIMATORS = dict.fromkeys(_OURS, "fastboost") | dict.fromkeys(
-    ("DecisionTreeClassifier", "DecisionTreeRegressor"), "sklearn.tree"
 )
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 _DIGEST_LENGTH = 64
@@ -111,8 +109,11 @@ def _not_storable(value: Any) -> ValueError:
     )
 
 
-def _estimator_class(name: str) -> Any:
-    return getattr(import_module(_ESTIMATORS[name]), name)
+def _build_estimator(name: str, parameters: dict[str, Any]) -> Any:
+    if name in sklearn_trees.NAMES:
+        return sklearn_trees.rebuild_tree(name, parameters)
+    require(name in _OURS, "estimator")
+    return getattr(fastboost, name)(**parameters)
 
 
 def _encode(value: Any, arrays: list[Array]) -> Any:
@@ -137,11 +138,9 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
     if isinstance(value, np.random.Generator):
         return {"generator": _encode(value.bit_generator.state, arrays)}
     name = type(value).__name__
-    if (
-        isinstance(value, BaseEstimator)
-        and name in _ESTIMATORS
-        and type(value) is _estimator_class(name)
-    ):
+    if name in sklearn_trees.NAMES and type(value).__module__.startswith("sklearn."):
+        return {"estimator": _encode(sklearn_trees.describe_tree(value), arrays)}
+    if name in _OURS and type(value) is getattr(fastboost, name):
         return {"estimator": [name, _encode(value.get_params(deep=False), arrays)]}
     raise _not_storable(value)
 
@@ -163,7 +162,7 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
         case "array":
             return np.lib.format.read_array(io.BytesIO(archive.read(content)), allow_pickle=False)
         case "estimator":
-            return _estimator_class(content[0])(**content[1])
+            return _build_estimator(*content)
     require(
         tag in ("generator", "random_state") and content["bit_generator"] in _BIT_GENERATORS, tag
     )

@@ -11,7 +11,7 @@ from sklearn.base import clone
 import fastboost
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def _examples(page):
@@ -46,6 +46,7 @@ def test_examples_run(run, page):
     )
 
 
+@pytest.mark.slow
 def test_dask_recipes_match_one_machine(run):
     names = run(ROOT / "docs" / "dask.md")
     model, xs, ys = names["model"], names["xs"].compute(), names["ys"].compute()

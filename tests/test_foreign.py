@@ -37,7 +37,7 @@ def test_a_learner_without_weights_gets_draws(moons):
 def test_a_draw_of_one_class_is_drawn_again():
     X, y = np.arange(6.0)[:, None], [0, 0, 0, 0, 0, 1]
     for seed in range(10):
-        model = AdaBoostClassifier(LogisticRegression(C=1e3), resample=True, random_state=seed)
+        model = AdaBoostClassifier(LogisticRegression(alpha=1e-3), resample=True, random_state=seed)
         assert model.fit(X, y).score(X, y) == 1
 
 

@@ -13,11 +13,13 @@ LAYERS = [
     "ops._runtime",
     "ops",
     "_state",
+    "_sklearn_trees",
     "datasets",
     "learners",
     "boosting",
     "grid",
     "storage",
+    "rehearsal",
     "plot",
     "__main__",
 ]

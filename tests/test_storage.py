@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from fastboost import AdaBoostClassifier, DecisionStump, Perceptron, load, save, storage
 
-from .stored_models import FOLDER, MODELS, answers, fit
+from .stored_models import FOLDER, FRAME, LABELS, MODELS, answers, fit
 
 
 @pytest.fixture
@@ -133,3 +133,24 @@ def test_a_foreign_learner_needs_pickle(moons, path):
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(model)).predict_proba(moons[0]), model.predict_proba(moons[0])
     )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("suffix", ["fastboost", "pickle"])
+def test_a_tree_from_another_scikit_learn_is_usable(suffix, path):
+    stored = FOLDER / "v1" / f"samme.{suffix}"
+    model = pickle.loads(stored.read_bytes()) if suffix == "pickle" else load(stored)
+    assert repr(model.estimator) == "DecisionTreeClassifier(max_depth=2)"
+    save(model, path)
+    assert b"ccp_alpha" not in path.read_bytes() + pickle.dumps(model)
+    assert b"sklearn." not in pickle.dumps(model)
+    refitted = model.fit(FRAME, LABELS)
+    np.testing.assert_array_equal(refitted.estimator_errors_, fit("samme").estimator_errors_)
+
+
+def test_a_setting_that_scikit_learn_has_dropped_is_named(path, monkeypatch):
+    described = ["DecisionTreeClassifier", {"max_depth": 2, "presort": True}]
+    monkeypatch.setattr(storage.sklearn_trees, "describe_tree", lambda _: described)
+    save(fit("samme"), path)
+    with pytest.warns(UserWarning, match="presort"):
+        assert load(path).estimator.max_depth == 2

@@ -7,14 +7,13 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import fastboost
 from fastboost import (
@@ -25,7 +24,6 @@ from fastboost import (
     SmoothSVC,
     ops,
 )
-from fastboost.ops._runtime import pool
 
 from .strategies import awkward_table, noisy_labels
 
@@ -164,26 +162,6 @@ def test_ctrl_c_is_answered_and_leaves_the_library_usable(model):
     with pytest.raises(NotFittedError):
         model.predict(X)
     np.testing.assert_array_equal(_scores(), expected)
-
-
-@pytest.mark.parametrize("n_calls_before", [0, 1])
-def test_ctrl_c_leaves_blas_its_threads(monkeypatch, n_calls_before):
-    calls, library = count(), pool._blas()[0]
-    set_threads = library.set_num_threads
-
-    def interrupted(n_threads):
-        if n_threads == 1:
-            set_threads(1)
-        if next(calls) == n_calls_before:
-            raise KeyboardInterrupt
-        set_threads(n_threads)
-
-    with threadpool_limits(2):
-        before = threadpool_info()
-        monkeypatch.setattr(library, "set_num_threads", interrupted)
-        with pytest.raises(KeyboardInterrupt):
-            ops.gram(np.ones((900, 20)), kernel="rbf")
-        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize("model", [AdaBoostClassifier(), DecisionTree()])

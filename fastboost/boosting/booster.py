@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.model_selection import train_test_split
 
 from .._state import State
 from ..learners.foreign import ForeignTrainer, native_learner
@@ -29,7 +30,7 @@ _DIVERGED = "boosting diverged after {} rounds and stopped; lower learning_rate"
 _NO_ROUNDS = "the first weak learner did no better than chance, so the model predicts the prior"
 
 # Takes further rounds, and returns the scores of all rounds so far.
-Running = Callable[[History], Array]
+type Running = Callable[[History], Array]
 
 
 class Booster(CallbackSupportMixin, Ensemble):
@@ -41,14 +42,14 @@ class Booster(CallbackSupportMixin, Ensemble):
     warm_start: bool
     verbose: bool
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Boost on a table. A row of weight 0 is left out."""
-        with self._all_or_nothing(), progress_bar(self) if self.verbose else nullcontext():
-            self._fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """Boost on a table. A row of weight 0 is left out, and `params` are routed to callbacks."""
+        with self._all_or_nothing():
+            self._fit(X, y, sample_weight, params)
         return self
 
     @with_callbacks
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> None:
         n_estimators = checks.as_count(self.n_estimators, "n_estimators", 1)
         earlier, training, held_out = self._begin(X, y, sample_weight, n_estimators)
         rule = self._start_rule(training, earlier)
@@ -68,12 +69,20 @@ class Booster(CallbackSupportMixin, Ensemble):
         policy, monitors = self._policy(rule), self._monitors(training, rule, earlier)
         early_stopping = held_out and self._early_stopping(held_out, rule.trainer, earlier)
         monitors += [early_stopping] if early_stopping else []
-        callbacks = Callbacks(self, X, y, sample_weight, len(indices), reconstruct)
+        callbacks = Callbacks(self, X, y, sample_weight, params, len(indices), reconstruct)
         monitors += [callbacks] if callbacks.are_set else []
 
         had_arrived = earlier and self.stop_reason_ in ("perfect", "target_error")
         is_settled = had_arrived and self._is_settled(training)
-        reason = self.stop_reason_ if is_settled else boost(rule, policy, indices, monitors, rounds)
+        with (
+            progress_bar(type(self).__name__, len(indices))
+            if self.verbose
+            else nullcontext() as bar
+        ):
+            monitors += [bar] if bar else []
+            reason = (
+                self.stop_reason_ if is_settled else boost(rule, policy, indices, monitors, rounds)
+            )
 
         history = history_so_far()
         del rule.trainer  # the prepared table is the largest thing in memory
@@ -116,8 +125,6 @@ class Booster(CallbackSupportMixin, Ensemble):
     def _hold_out(self, training: Training) -> tuple[Training, Training | None]:
         if self.n_iter_no_change is None:
             return training, None
-        from sklearn.model_selection import train_test_split  # slow to import, and seldom needed
-
         fraction = checks.as_real(self.validation_fraction, "validation_fraction", above=0.0)
         try:
             kept, held_out = train_test_split(

@@ -27,7 +27,7 @@ class History(NamedTuple):
     reaches: Array
 
     @classmethod
-    def of(cls, rounds: Sequence[Round], trainer: Trainer) -> "History":
+    def of(cls, rounds: Sequence[Round], trainer: Trainer) -> History:
         records = np.array([(r.alpha, r.error, r.normalizer, r.reach) for r in rounds]).reshape(
             -1, 4
         )
@@ -46,11 +46,11 @@ class History(NamedTuple):
     def members_per_round(self) -> int:
         return len(self.committee) // self.n_rounds if self.n_rounds else 1
 
-    def first(self, n_rounds: int) -> "History":
+    def first(self, n_rounds: int) -> History:
         committee = self.committee.part(0, n_rounds * self.members_per_round)
         return History(committee, *(record[:n_rounds] for record in self[1:]))
 
-    def followed_by(self, other: "History") -> "History":
+    def followed_by(self, other: History) -> History:
         if not other.n_rounds:
             return self
         records = (np.concatenate(pair) for pair in zip(self[1:], other[1:], strict=True))
@@ -60,7 +60,7 @@ class History(NamedTuple):
         return {name: getattr(self, name) for name in _RECORDS}
 
     @classmethod
-    def from_state(cls, state: State, n_features: int, n_columns: int) -> "History":
+    def from_state(cls, state: State, n_features: int, n_columns: int) -> History:
         stored = state["committee"]
         committee = _COMMITTEES[stored["kind"]].from_state(stored, n_features, n_columns)
         n_rounds = len(stored_floats(state, "alphas", None))

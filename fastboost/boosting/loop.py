@@ -8,7 +8,7 @@ import numpy as np
 from .rule import Proposal, Round, Rule
 
 # Sees each kept round, and may give a reason to stop.
-Monitor = Callable[[Round], str | None]
+type Monitor = Callable[[Round], str | None]
 
 
 class Policy(NamedTuple):

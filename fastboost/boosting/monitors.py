@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sklearn.callback import ProgressBar
+from sklearn import get_config
+from sklearn.utils.metadata_routing import process_routing
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
+from .loop import Monitor
 from .rule import Round
 
 
@@ -37,40 +41,49 @@ class Callbacks:
         X: Any,
         y: Any,
         sample_weight: Any,
+        params: dict[str, Any],
         n_rounds: int,
         reconstruct: Callable[[], dict[str, Any]],
     ) -> None:
-        metadata = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self._fit = {"estimator": estimator, "X": X, "y": y, "metadata": metadata}
-        self._round = self._fit | {"reconstruction_attributes": reconstruct}
-        self.are_set = bool(getattr(estimator, "_skl_callbacks", None))
+        task = {"estimator": estimator, "X": X, "y": y}
+        self._begin, self._end = (
+            task | {"metadata": metadata} for metadata in _route(estimator, sample_weight, params)
+        )
+        self._reconstruct = reconstruct
+        # A task per round takes as long as a small round, and scikit-learn has no public way to ask
+        # whether anyone listens. Its own LogisticRegression asks like this.
+        self.are_set = hasattr(estimator, "_skl_callbacks")
         self._context = estimator._init_callback_context(task_name="fit", max_subtasks=n_rounds)
-        self._context.call_on_fit_task_begin(**self._fit)
+        self._context.call_on_fit_task_begin(**self._begin)
 
     def finish(self) -> None:
-        self._context.call_on_fit_task_end(**self._fit, reconstruction_attributes={})
+        self._context.call_on_fit_task_end(**self._end, reconstruction_attributes={})
 
     def __call__(self, kept: Round) -> str | None:
         # A round is announced only once it is known to be kept, so every task that begins ends.
         task = self._context.subcontext(task_name="round")
-        task.call_on_fit_task_begin(**self._round)
-        return "callback" if task.call_on_fit_task_end(**self._round) else None
+        task.call_on_fit_task_begin(**self._begin, reconstruction_attributes=self._reconstruct)
+        stops = task.call_on_fit_task_end(**self._end, reconstruction_attributes=self._reconstruct)
+        return "callback" if stops else None
+
+
+def _route(estimator: Any, sample_weight: Any, params: dict[str, Any]) -> tuple[Any, Any]:
+    """The metadata for the beginning and for the end of a task."""
+    weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+    if get_config()["enable_metadata_routing"]:
+        routed = process_routing(estimator, "fit", **weights, **params).callback
+        return routed.on_fit_task_begin, routed.on_fit_task_end
+    if params:
+        raise ValueError(
+            f"fit got {min(params)!r}, and passes extra arguments to callbacks only after "
+            "sklearn.set_config(enable_metadata_routing=True)"
+        )
+    return weights, weights
 
 
 @contextmanager
-def progress_bar(estimator: Any) -> Iterator[None]:
-    """Give an estimator scikit-learn's progress bar for one fit."""
-    listeners = getattr(estimator, "_skl_callbacks", [])
-    is_nested = "_parent_callback_ctx" in vars(estimator)
-    if any(isinstance(each, ProgressBar) for each in listeners) or (is_nested and listeners):
-        yield
-        return
-    # Only the outermost estimator may start a bar, so inside a pipeline this fit stands alone.
-    parent = vars(estimator).pop("_parent_callback_ctx", None)
-    estimator.set_callbacks(*listeners, ProgressBar())
-    try:
-        yield
-    finally:
-        estimator.set_callbacks(*listeners)
-        if is_nested:
-            estimator._parent_callback_ctx = parent
+def progress_bar(name: str, n_rounds: int) -> Iterator[Monitor]:
+    """A monitor that shows the rounds passing."""
+    with Progress(console=Console(), redirect_stdout=False, redirect_stderr=False) as bar:
+        task = bar.add_task(name, total=n_rounds)
+        yield lambda kept: bar.advance(task)

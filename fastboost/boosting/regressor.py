@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
+lazy from sklearn.metrics import r2_score
 
 from ..learners.model import Training
 from ..learners.protocol import Task
@@ -124,8 +125,6 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         return float((rows.weights * (scores[:, 0] - rows.targets) ** 2).sum())
 
     def _metric(self, y: Any, predictions: Array, sample_weight: Any) -> float:
-        from sklearn.metrics import r2_score  # slow to import, and seldom needed
-
         return r2_score(y, predictions, sample_weight=sample_weight)
 
     def _prior(self, training: Training) -> Array:

@@ -11,7 +11,7 @@ from ..ops._runtime import Array
 from ..ops.reweighting import tally
 from ..ops.sampling import roulette
 
-Prepare = Callable[[Task], Trainer]
+type Prepare = Callable[[Task], Trainer]
 
 
 class Proposal(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils.validation import check_array, has_fit_parameter
+lazy from sklearn import tree
 
 from .._state import State
 from ..ops._runtime import Array
@@ -31,8 +32,6 @@ def native_learner(estimator: Any) -> Learner | None:
     if isinstance(estimator, Learner):
         is_own = type(estimator).fit is Learner.fit  # a subclass's own fit must be called
         return type(estimator)(**estimator.get_params(deep=False)) if is_own else None
-    from sklearn import tree  # slow to import, and not needed by default
-
     twins = {tree.DecisionTreeClassifier: DecisionTree, tree.DecisionTreeRegressor: RegressionTree}
     if type(estimator) not in twins:
         return None
@@ -53,8 +52,6 @@ class ForeignTrainer(Trainer):
     predicts_slowly = True
 
     def __init__(self, estimator: Any, X: Any, task: Task) -> None:
-        from sklearn.tree import BaseDecisionTree
-
         super().__init__(task)
         name = type(estimator).__name__
         is_right_kind = is_regressor if task.classes is None else is_classifier
@@ -64,7 +61,7 @@ class ForeignTrainer(Trainer):
         if task.output == "shares" and not hasattr(estimator, "predict_proba"):
             raise ValueError(f"algorithm='SAMME.R' needs predict_proba, which {name} lacks")
         self.takes_weights = has_fit_parameter(estimator, "sample_weight")
-        self.is_tree = isinstance(estimator, BaseDecisionTree)
+        self.is_tree = isinstance(estimator, tree.BaseDecisionTree)
         self._estimator, self._X = estimator, X
         settings = sorted(estimator.get_params().items())
         self._seeds = [pair for pair in settings if pair[0].rpartition("__")[2] == "random_state"]
@@ -77,7 +74,7 @@ class ForeignTrainer(Trainer):
     def fit_draw(self, rows: Array, round_index: int) -> Weak:
         return self._judge(self._clone(round_index).fit(take_rows(self._X, rows), self._y[rows]))
 
-    def assemble(self, members: Sequence[Member]) -> "ForeignCommittee":
+    def assemble(self, members: Sequence[Member]) -> ForeignCommittee:
         return ForeignCommittee(
             [member.model for member in members],
             [member.alpha for member in members],

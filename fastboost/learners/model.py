@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
+from .._sklearn_trees import describe_tree, is_unfitted_tree, rebuild_tree
 from .._state import FORMAT_VERSION, State, check_version, require, revive
 from ..ops._checks import as_weights
 from ..ops._runtime import Array
@@ -37,7 +38,7 @@ class Training(NamedTuple):
             seed,
         )
 
-    def take(self, rows: Array) -> "Training":
+    def take(self, rows: Array) -> Training:
         weights = self.weights[rows]
         return Training(
             self.table._replace(values=take_rows(self.table.values, rows)),
@@ -197,11 +198,18 @@ class Model(BaseEstimator):
     def __getstate__(self) -> State:
         fitted = self._fitted_state() if self.__sklearn_is_fitted__() else None
         attributes = {name: value for name, value in vars(self).items() if name not in self._FITTED}
-        return {"version": FORMAT_VERSION, "attributes": attributes, "fitted": fitted}
+        state = {"version": FORMAT_VERSION, "attributes": attributes, "fitted": fitted}
+        if is_unfitted_tree(attributes.get("estimator")):
+            state["sklearn_tree"] = describe_tree(attributes.pop("estimator"))
+        return state
 
     def __setstate__(self, state: State) -> None:
         check_version(state["version"])
         self.__dict__.update(state["attributes"])
+        if "sklearn_tree" in state:
+            self.estimator = rebuild_tree(*state["sklearn_tree"])
+        elif is_unfitted_tree(getattr(self, "estimator", None)):  # version 1 pickled the object
+            self.estimator = rebuild_tree(*describe_tree(self.estimator))
         if state["fitted"] is not None:
             self._restore(state["fitted"])
 
@@ -237,7 +245,7 @@ class Learner(Model):
         """Become the only member of a committee."""
         self._committee = committee
 
-    def _as_member(self, ensemble: Model, committee: Committee, classes: Array | None) -> "Learner":
+    def _as_member(self, ensemble: Model, committee: Committee, classes: Array | None) -> Learner:
         """A fitted copy of this learner that stands for one member of an ensemble."""
         member = copy.copy(self)
         for name in ("_categories", "n_features_in_", "feature_names_in_"):

@@ -36,7 +36,7 @@ class Perceptron(MarginLearner):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def _prepare(self, table: Table, task: Task) -> "PerceptronTrainer":
+    def _prepare(self, table: Table, task: Task) -> PerceptronTrainer:
         return PerceptronTrainer(table.values, task, as_count(self.max_iter, "max_iter", 1))
 
 

@@ -16,7 +16,7 @@ from ..ops._runtime import Array
 from ..ops.reweighting import fill_class_votes
 
 # Scores [y, x, column] for some rows of a grid.
-Surface = Callable[[Array], Array]
+type Surface = Callable[[Array], Array]
 
 
 class Task(NamedTuple):
@@ -87,7 +87,7 @@ class Trainer(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def assemble(self, members: Sequence[Member]) -> "Committee": ...
+    def assemble(self, members: Sequence[Member]) -> Committee: ...
 
     @cached_property
     def _draw(self) -> Array:

@@ -21,7 +21,7 @@ from ..ops._checks import as_numbers
 from ..ops._runtime import Array, run_bands
 from ..ops.trees.columns import MAX_CATEGORIES
 
-Categories = dict[int, list[Any]]  # by column; numeric columns have no entry
+type Categories = dict[int, list[Any]]  # by column; numeric columns have no entry
 
 
 _BLOCK_CELLS = 2**18

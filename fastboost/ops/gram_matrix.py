@@ -6,7 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks as checks
-from ._runtime import Array, exp, kernel, read_only, run_bands, serial_blas, wide_vectors
+from ._runtime import (
+    Array,
+    exp,
+    greater,
+    kernel,
+    lesser,
+    read_only,
+    run_bands,
+    serial_blas,
+    wide_vectors,
+)
 
 KERNELS = ("linear", "rbf", "poly")
 
@@ -170,7 +180,7 @@ def _gaussian_by_differences(X: Array, centers: Array, gamma: float, out: Array)
                 for i in range(len(line)):
                     line[i] = (line[i] if feature else 0.0) + (value - others[i]) ** 2
             u, us = X[row, last], centers[last, start:]
-            v, vs = X[row, max(last - 1, 0)], centers[max(last - 1, 0), start:]
+            v, vs = X[row, greater(last - 1, 0)], centers[greater(last - 1, 0), start:]
             for i in range(len(line)):
                 earlier, square = line[i], (v - vs[i]) ** 2
                 distance = (earlier if last > 1 else 0.0) + (square if last else 0.0)
@@ -225,5 +235,5 @@ def _mirror(out: Array, start: int, stop: int) -> None:
     """Copy a band of rows, from the diagonal on, into the same band of columns."""
     for first in range(start, len(out), 8):
         for row in range(start, stop):
-            for column in range(max(first, row + 1), min(first + 8, len(out))):
+            for column in range(greater(first, row + 1), lesser(first + 8, len(out))):
                 out[column, row] = out[row, column]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._runtime import Array, fma, inline, kernel, read_only
+from ._runtime import Array, fma, greater, inline, kernel, lesser, read_only
 
 
 class _Planes(NamedTuple):
@@ -68,13 +68,13 @@ def _mark_changes(planes: _Planes, alphas: Array, xs: Array, ys: Array, scores: 
                 # The first change moves steadily from row to row, so its place can be guessed.
                 guess = 2 * latest - earlier if pixel == 0 else (pixel + last) // 2
                 low, high, stride = pixel, last, 1
-                probe = min(max(guess, low + 1), high - 1)
+                probe = lesser(greater(guess, low + 1), high - 1)
                 while high - low > 1:
                     if _choose(planes, learner, xs[np.uint64(probe)], y) == choice:
                         low, probe = probe, probe + stride
                     else:
                         high, probe = probe, probe - stride
-                    stride = min(2 * stride, last)
+                    stride = lesser(2 * stride, last)
                     probe = probe if low < probe < high else (low + high) // 2
                 if pixel == 0:
                     earlier, latest = latest, high
@@ -109,7 +109,7 @@ def _choose(planes: _Planes, learner: int, x: float, y: float) -> int:
             else:
                 margin = _quick_margin(planes, learner, plane, x, y)
             choice = plane if margin > highest else choice
-            highest, second = max(highest, margin), max(second, min(highest, margin))
+            highest, second = greater(highest, margin), greater(second, lesser(highest, margin))
         if highest - second > planes.doubt[learner]:
             break
     return choice

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._runtime import Array, fma, kernel, read_only, run_ranges, serial_blas, wide_vectors
+from ._runtime import Array, fma, kernel, lesser, read_only, run_ranges, serial_blas, wide_vectors
 from .gram_matrix import Centers
 from .reweighting import index_type
 
@@ -75,7 +75,7 @@ def _lone_margins(X: Array, coef: Array, intercept: float, margins: Array) -> No
     wide_vectors()
     for row in range(0, len(X), 4):  # four sums at a time hide each other's latency
         last = len(X) - 1
-        j, k, m = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        j, k, m = lesser(row + 1, last), lesser(row + 2, last), lesser(row + 3, last)
         p, q, r, s = X[row], X[j], X[k], X[m]
         a = b = c = d = intercept
         for i in range(len(coef)):
@@ -98,10 +98,10 @@ def _linear_margins(
         for row in range(n_rows):
             block[feature, row] = X[np.uint64(start + row), feature]
     for one in range(0, len(coef), 2):
-        two = min(one + 1, len(coef) - 1)
+        two = lesser(one + 1, len(coef) - 1)
         ones, twos, v, w = margins[one], margins[one + 1], coef[one], coef[two]
         for j in range(0, last + 1, 4):
-            k, m, n = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            k, m, n = lesser(j + 1, last), lesser(j + 2, last), lesser(j + 3, last)
             a, b, c, d, e, f, g, h = v[j], v[k], v[m], v[n], w[j], w[k], w[m], w[n]
             one_bias, two_bias, four = intercept[one], intercept[two], block[j:]
             for row in range(n_rows):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ._runtime import Array, kernel, read_only, run_ranges, wide_vectors
+from ._runtime import Array, greater, kernel, lesser, read_only, run_ranges, wide_vectors
 
 
 def weighted_medians(values: Array, weights: Array) -> Array:
@@ -23,7 +23,7 @@ def _find_medians(
     for row in range(first, stop):
         line, low, high = values[row], math.inf, -math.inf
         for i in range(len(weights)):
-            low, high = min(low, line[i]), max(high, line[i])
+            low, high = lesser(low, line[i]), greater(high, line[i])
         for _ in range(len(weights)):  # every pass rules out at least one entry
             if low >= high:
                 break
@@ -33,7 +33,7 @@ def _find_medians(
             for i in range(len(weights)):
                 value, share = line[i], weights[i]
                 weight += share if value <= middle else 0.0
-                below = max(below, value if value <= middle else low)
-                above = min(above, high if value <= middle else value)
+                below = greater(below, value if value <= middle else low)
+                above = lesser(above, high if value <= middle else value)
             low, high = (low, below) if weight >= half else (above, high)
         medians[row] = low

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks as checks
-from ._runtime import Array, inline, kernel, wide_vectors
+from ._runtime import Array, inline, kernel, lesser, wide_vectors
 
 _CELLS_PER_CALL = 2**27  # Ctrl-C is answered between calls
 
@@ -80,7 +80,7 @@ def _sweep(
             for i in range(len(current)):
                 pocket[i] = previous[i]
         if clean or sweep == max_iter:  # that last pass only measured the one before
-            return min(sweep + 1, max_iter), least, True
+            return lesser(sweep + 1, max_iter), least, True
     return stop, least, False
 
 

@@ -7,7 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from ._runtime import Array, exp, inline, kernel, run_bands, run_ranges, wide_vectors
+from ._runtime import (
+    Array,
+    exp,
+    greater,
+    inline,
+    kernel,
+    lesser,
+    run_bands,
+    run_ranges,
+    wide_vectors,
+)
 
 _BLOCK_CELLS = 2**14
 _LEAST_TEMPERATURE = 1e-6  # 0 would make all classes equal, and argmax disagree with `predict`
@@ -34,7 +44,10 @@ def _softmax_rows(first: int, stop: int, scores: Array, slope: float, out: Array
     wide_vectors()
     n_classes = out.shape[1]
     for start in range(first, stop, 256):
-        block, shares = scores[start : min(start + 256, stop)], out[start : min(start + 256, stop)]
+        block, shares = (
+            scores[start : lesser(start + 256, stop)],
+            out[start : lesser(start + 256, stop)],
+        )
         flat = shares.reshape(shares.size)
         if n_classes == 2:
             leads = block.reshape(len(block))
@@ -44,7 +57,7 @@ def _softmax_rows(first: int, stop: int, scores: Array, slope: float, out: Array
         for row in range(len(block)):
             highest = block[row, 0]
             for label in range(n_classes):
-                highest = max(highest, block[row, label])
+                highest = greater(highest, block[row, label])
             for label in range(n_classes):
                 shares[row, label] = slope * (block[row, label] - highest)
         for i in range(len(flat)):

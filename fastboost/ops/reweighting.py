@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ._runtime import Array, inline, kernel, run_ranges, wide_vectors
+from ._runtime import Array, greater, inline, kernel, lesser, run_ranges, wide_vectors
 
 _FEW_LEAVES = 16  # up to here, a vector pass per pair of leaves beats one scattered pass
 _BLOCK = 2048
@@ -101,17 +101,17 @@ def exponential_factors(votes: Array, totals: Array, factors: Array) -> float:
             else:
                 factors[leaf, label] = -2 * (votes[leaf, label] - mean)
             if totals[leaf, label] > 0:
-                largest = max(largest, factors[leaf, label])
+                largest = greater(largest, factors[leaf, label])
     before = after = 0.0
     for leaf in range(n_leaves):
         for label in range(n_classes):
             # Only an empty cell can exceed the largest; the cap keeps its zeros from being NaN.
-            factors[leaf, label] = math.exp(min(factors[leaf, label] - largest, 0.0))
+            factors[leaf, label] = math.exp(lesser(factors[leaf, label] - largest, 0.0))
             before += totals[leaf, label]
             after += totals[leaf, label] * factors[leaf, label]
     for leaf in range(n_leaves):
         for label in range(n_classes):
-            factors[leaf, label] /= max(after, 1e-300)
+            factors[leaf, label] /= greater(after, 1e-300)
     return after / before * math.exp(largest)
 
 
@@ -121,7 +121,7 @@ def rescale(weights: Array, leaves: Array, labels: Array, factors: Array) -> Non
     wide_vectors()
     if factors.shape[1] == 2 and len(factors) <= 3:
         # For a stump's three nodes, selects vectorise where a table lookup does not.
-        middle, last = min(1, len(factors) - 1), len(factors) - 1
+        middle, last = lesser(1, len(factors) - 1), len(factors) - 1
         a, b, c, d = factors[0, 0], factors[0, 1], factors[middle, 0], factors[middle, 1]
         e, f = factors[last, 0], factors[last, 1]
         for row in range(len(weights)):

@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks as checks
-from ._runtime import Array, inline, kernel, log1p, run_ranges, run_tasks, wide_vectors
+from ._runtime import (
+    Array,
+    greater,
+    inline,
+    kernel,
+    lesser,
+    log1p,
+    run_ranges,
+    run_tasks,
+    wide_vectors,
+)
 
 _LANES = 4  # merges that run interleaved, since each step waits for the one before
 
@@ -69,12 +79,12 @@ def _add_up_gaps(uniforms: Array) -> None:
 @kernel()
 def _merge(first_block: int, stop_block: int, edges: Array, spins: Array, rows: Array) -> None:
     """For each spin, find the first row whose edge lies beyond it."""
-    scale = edges[-1] / max(spins[-1], 1e-300)
+    scale = edges[-1] / greater(spins[-1], 1e-300)
     last = edges[-1] * (1 - 2.0**-52)  # rounding must not carry a spin past the last edge
     for block in range(first_block, stop_block):
-        start, stop = 4096 * block, min(4096 * (block + 1), len(rows))
+        start, stop = 4096 * block, lesser(4096 * (block + 1), len(rows))
         for i in range(start, stop):
-            spins[i] = min(spins[i] * scale, last)
+            spins[i] = lesser(spins[i] * scale, last)
         width = (stop - start) // _LANES
         a, b, c, d = start, start + width, start + 2 * width, start + 3 * width
         a_stop, b_stop, c_stop = b, c, d

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ._runtime import Array, inline, kernel, wide_vectors
-from ._runtime.blas import LOWER, PLAIN, TRANSPOSED, dpotrf, dtrsv
+from ._runtime.blas import LOWER, PLAIN, TRANSPOSED, dpotrf, dtrsv, new_error_code
 from .ssvm_loss import Point, Problem, fill_curvatures
 from .tall import add_outer_products
 
@@ -48,7 +48,7 @@ class Hessian:
     def factor(self, slacks: Array) -> Array:
         """A triangular R with R'R the Hessian at these slacks. The next call overwrites it."""
         self.update(slacks)
-        self._is_sound = _factorize(self._matrix, self._factor, np.zeros(1, np.int32))
+        self._is_sound = _factorize(self._matrix, self._factor, new_error_code())
         return self._factor if self._is_sound else self._factor_by_qr()
 
     def step(self, point: Point) -> Array:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from . import _checks as checks
 from ._products import add_transposed, count_parts, multiply
-from ._runtime import Array, exp, inline, kernel, log1p, run_ranges, wide_vectors
+from ._runtime import Array, exp, inline, kernel, lesser, log1p, run_ranges, wide_vectors
 
 ARMIJO = 1e-4
 _MOST_TRIES = 200
@@ -124,7 +124,7 @@ def _sum_parts(
             part[column], direction[column] = 0.0, theta[column] * problem.scale[column]
         end = n_rows * (index + 1) // len(parts)
         for start in range(n_rows * index // len(parts), end, height):
-            block = slice(start, min(start + height, end))
+            block = slice(start, lesser(start + height, end))
             rows, signs, costs = problem.design[block], problem.signs[block], problem.costs[block]
             block_slacks, pulls = slacks[block], part[n_columns + 2 :]
             if not is_known:

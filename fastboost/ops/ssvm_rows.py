@@ -14,7 +14,7 @@ import numpy as np
 
 from ._products import add_transposed, dot
 from ._runtime import Array, Bundle, inline, kernel, wide_vectors
-from ._runtime.blas import LOWER, dpotrf
+from ._runtime.blas import LOWER, dpotrf, new_error_code
 from .ssvm_hessian import Hessian, solve_with
 from .ssvm_loss import Point, Problem, fill_curvatures
 from .tall import fill_inner_products
@@ -83,7 +83,7 @@ class ExactSteps:
                 return step
         return self._columns().step(point)
 
-    def _rows(self) -> "_RowSystem":
+    def _rows(self) -> _RowSystem:
         self._system = self._system or _RowSystem(self._problem)
         return self._system
 
@@ -133,7 +133,7 @@ class _RowSystem:
             np.empty(size),
             np.empty(size * size),
             np.empty((2, size)),
-            np.zeros(1, np.int32),
+            new_error_code(),
         )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ._products import add_transposed, count_parts, dot
-from ._runtime import Array, kernel, read_only, run_ranges, wide_vectors
+from ._runtime import Array, kernel, lesser, read_only, run_ranges, wide_vectors
 from .ssvm_hessian import Hessian, solve_factored
 from .ssvm_loss import Point, Problem, fill_curvatures
 from .ssvm_rows import ExactSteps, step_cost
@@ -168,7 +168,7 @@ def _sum_products(
         for column in range(n_columns + 1):
             part[column] = 0.0
         for start in range(n_rows * index // len(parts), end, _BLOCK):
-            rows = design[start : min(start + _BLOCK, end)]
+            rows = design[start : lesser(start + _BLOCK, end)]
             for row in range(len(rows)):
                 curvature = curvatures[start + row]
                 pulls[row] = curvature * (dot(rows[row], vector) + bias) if curvature else 0.0

@@ -1,6 +1,6 @@
 """What LogitBoost fits in each round: a Newton step on the log loss, as a weighted regression."""
 
-from ._runtime import Array, inline, kernel, wide_vectors
+from ._runtime import Array, greater, inline, kernel, lesser, wide_vectors
 from .probabilities import logistic_pair
 
 _LARGEST_RESPONSE = 4.0
@@ -33,5 +33,5 @@ def fill_response(
 
 @inline()
 def _response(share: float, rest: float, is_member: bool, weight: float) -> tuple[float, float]:
-    size = min(1 / (share if is_member else rest), _LARGEST_RESPONSE)
-    return (size if is_member else -size), weight * max(share * rest, _LEAST_VARIANCE)
+    size = lesser(1 / (share if is_member else rest), _LARGEST_RESPONSE)
+    return (size if is_member else -size), weight * greater(share * rest, _LEAST_VARIANCE)

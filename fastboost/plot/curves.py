@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
+lazy from matplotlib import pyplot
 
 from ..learners.model import find_feature
 from .style import INK, LITERAL, add_legend, axes_or_new, class_colors, feature_name
@@ -114,8 +115,6 @@ def step_functions(
 
 
 def _new_panels(count: int) -> list[Axes]:
-    from matplotlib import pyplot
-
     n_columns, n_rows = min(count, 3), -(-count // 3)
     figure = pyplot.figure(figsize=(3.4 * n_columns, 2.6 * n_rows), layout="constrained")
     first = figure.add_subplot(n_rows, n_columns, 1)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .style import INK
 
 # From the pixel centres along both axes, to the picture and each pixel's class, if there are any.
-Paint = Callable[[NDArray[Any], NDArray[Any]], tuple[NDArray[Any], NDArray[Any] | None]]
+type Paint = Callable[[NDArray[Any], NDArray[Any]], tuple[NDArray[Any], NDArray[Any] | None]]
 
 
 class LiveImage(AxesImage):

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import hsv_to_rgb, to_rgb
 from matplotlib.legend import Legend
 from numpy.typing import NDArray
+lazy from matplotlib import pyplot  # it picks a backend, which callers with axes may not want
 
 INK = "#222222"
 MARKERS = "o^sDvP<X>p"
@@ -52,13 +53,7 @@ def tint(colors: NDArray[Any], strength: Any) -> NDArray[Any]:
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import (
-        pyplot,
-    )  # it picks a backend, which callers with their own axes may not want
-
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.subplots(layout="constrained")[1] if ax is None else ax
 
 
 def add_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[Any], **options: Any) -> Legend:

@@ -11,9 +11,9 @@ from .ssvm import gram, solve_ssvm
 from .trees import grow_tree, majority, predict_tree
 
 # From a table to class indices.
-Hypothesis = Callable[[NDArray[Any]], NDArray[Any]]
+type Hypothesis = Callable[[NDArray[Any]], NDArray[Any]]
 # From class indices, and weights with mean 1, to a hypothesis.
-Learner = Callable[[NDArray[Any], NDArray[Any]], Hypothesis]
+type Learner = Callable[[NDArray[Any], NDArray[Any]], Hypothesis]
 
 
 class Ensemble(NamedTuple):

@@ -15,7 +15,8 @@ def predict_stumps(
     X: ArrayLike, features: ArrayLike, thresholds: ArrayLike, left: ArrayLike, right: ArrayLike
 ) -> NDArray[Any]:
     columns, lead = np.asarray(features, dtype=int), np.subtract(left, right, dtype=float)
-    return _in_blocks(X, lambda rows: (rows[:, columns] <= thresholds) @ lead) + np.sum(right)
+    all_right = float(np.asarray(right, dtype=float).sum())
+    return _in_blocks(X, lambda rows: (rows[:, columns] <= thresholds) @ lead) + all_right
 
 
 def predict_linear(

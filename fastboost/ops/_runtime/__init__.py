@@ -1,27 +1,27 @@
 """What every kernel shares: how it is compiled, the thread pool and vector arithmetic."""
 
+from .blas_threads import serial_blas
 from .bundle import Bundle, Constant
-from .jit import Array, bind, inline, kernel, read_only
+from .instructions import (
+    add_pair,
+    bits_of,
+    copy_eight,
+    fma,
+    greater,
+    lesser,
+    prefetch,
+    wide_vectors,
+)
+from .jit import Array, bind, inline, instruction, kernel, read_only, record_type
 from .pool import (
     get_num_threads,
     run_bands,
     run_ranges,
     run_tasks,
-    serial_blas,
     set_num_threads,
     task_count,
 )
-from .vector import (
-    add_pair,
-    aligned_zeros,
-    bits_of,
-    copy_eight,
-    exp,
-    fma,
-    log1p,
-    prefetch,
-    wide_vectors,
-)
+from .vector import aligned_zeros, exp, log1p
 
 __all__ = [
     "Array",
@@ -35,11 +35,15 @@ __all__ = [
     "exp",
     "fma",
     "get_num_threads",
+    "greater",
     "inline",
+    "instruction",
     "kernel",
+    "lesser",
     "log1p",
     "prefetch",
     "read_only",
+    "record_type",
     "run_bands",
     "run_ranges",
     "run_tasks",

@@ -3,30 +3,33 @@
 Numba unpacks a named tuple on every call, and spells out all its fields in every function that
 takes it. A `Bundle` lays its fields out in memory once. Calls are then several times cheaper, and
 kernels compile in much less time.
+
+In memory a number is one word, and an array is its address, its shape and its strides.
 """
 
 import array
 import hashlib
 import struct
-from ctypes import c_int64
-from typing import Any, ClassVar, dataclass_transform
+from functools import reduce
+from typing import Any, NoReturn, dataclass_transform
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AttributeTemplate
+from numba.core import cgutils
 from numba.extending import (
     NativeValue,
-    infer_getattr,
     lower_getattr_generic,
     models,
     register_model,
+    typeof_impl,
     unbox,
 )
 
+from .numba_internals import declare_attributes
+
 _WORD = ir.IntType(64)
-_ARRAYS = [struct.Struct(f"{5 + 2 * ndim}q") for ndim in range(4)]  # Numba's array structure
 
 
 class Constant(int):
@@ -37,35 +40,44 @@ class Constant(int):
 class Bundle:
     """Subclasses annotate their fields, which hold arrays, integers, floats or booleans."""
 
-    _numba_type_: ClassVar["BundleType"]
-
     def __init__(self, *values: Any, **named: Any) -> None:
         names = type(self).__annotations__
         fields = dict(zip(names, values, strict=False), **named)
         values = tuple(map(fields.__getitem__, names))
-        words = b"".join(map(_pack, values))
-        kind = _bundle_type(type(self), values)
-        memory = array.array("q", words)
+        memory = array.array("q", b"".join(map(_pack, values)))
         vars(self).update(
-            fields, _memory=memory, _address=memory.buffer_info()[0], _numba_type_=kind
+            fields,
+            _memory=memory,
+            _address=memory.buffer_info()[0],
+            _type=_bundle_type(type(self), values),
         )
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise AttributeError(f"cannot assign to {name}: kernels would go on reading the old value")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"cannot delete {name}: kernels would go on reading it")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is laid out afresh, since its arrays have other addresses."""
+        return type(self), tuple(getattr(self, name) for name in type(self).__annotations__)
 
 
 def _pack(value: Any) -> bytes:
-    if not isinstance(value, np.ndarray):
-        return struct.pack("d" if isinstance(value, float) else "q", value)
-    # NumPy's C interface puts this first. `value.ctypes.data` takes seven times as long.
-    data = c_int64.from_address(id(value) + object.__basicsize__).value
-    header = _ARRAYS[value.ndim]
-    return header.pack(0, 0, value.size, value.itemsize, data, *value.shape, *value.strides)
+    if isinstance(value, np.ndarray):
+        words = value.ctypes.data, *value.shape, *value.strides
+        return struct.pack(f"P{2 * value.ndim}q", *words)
+    return struct.pack("d" if isinstance(value, float) else "q", value)
 
 
 class BundleType(types.Type):
+    """Numba's type for a bundle. `fields` has each one's type, and `offsets` its first word."""
+
     def __init__(self, owner: str, fields: dict[str, Any]) -> None:
         self.fields, self.offsets, self.n_words = fields, {}, 0
         for name, kind in fields.items():
             self.offsets[name] = self.n_words
-            self.n_words += _ARRAYS[kind.ndim].size // 8 if isinstance(kind, types.Array) else 1
+            self.n_words += 1 + 2 * getattr(kind, "ndim", 0)
         # The name becomes part of symbols, which must differ wherever the code does.
         super().__init__(owner + hashlib.sha256(str(fields).encode()).hexdigest()[:16])
 
@@ -76,22 +88,30 @@ _known_types: dict[Any, Any] = {}
 def type_of(value: Any) -> Any:
     """`numba.typeof`, remembered: it takes longer than a whole small boosting round."""
     if isinstance(value, Bundle):
-        return value._numba_type_
+        return vars(value)["_type"]
     is_fixed = type(value) in (bool, Constant)
-    key = value if is_fixed else numba._dispatcher.compute_fingerprint(value)
-    return _known_types.get(key) or _known_types.setdefault(
-        key, types.literal(int(value)) if is_fixed else numba.typeof(value)
-    )
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        key: Any = value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.behaved
+    else:
+        key = type(value), is_fixed and value
+    if key not in _known_types:
+        _known_types[key] = types.literal(int(value)) if is_fixed else numba.typeof(value)
+    return _known_types[key]
 
 
 def _bundle_type(cls: type, values: tuple[Any, ...]) -> BundleType:
     kinds = list(map(type_of, values))
-    key = cls, *map(id, kinds)  # they are kept alive above, and slow to hash
+    key = cls, *(kind.name for kind in kinds)  # the types themselves are slow to hash
     if key not in _known_types:
-        _known_types[key] = BundleType(
-            cls.__name__, dict(zip(cls.__annotations__, kinds, strict=True))
-        )
+        fields = dict(zip(cls.__annotations__, kinds, strict=True))
+        _known_types[key] = BundleType(cls.__name__, fields)
     return _known_types[key]
+
+
+@typeof_impl.register(Bundle)
+def _typeof(bundle: Bundle, context: Any) -> BundleType:
+    return type_of(bundle)
 
 
 @register_model(BundleType)
@@ -114,18 +134,30 @@ def _unbox(bundle_type: BundleType, bundle: Any, boxing: Any) -> NativeValue:
     return NativeValue(boxing.builder.bitcast(pointer, _WORD.as_pointer()))
 
 
-@infer_getattr
-class _Fields(AttributeTemplate):
-    key = BundleType
-
-    def generic_resolve(self, bundle_type: BundleType, name: str) -> Any:
-        return bundle_type.fields.get(name)
+declare_attributes(
+    BundleType, lambda bundle_type, name: types.unliteral(bundle_type.fields.get(name))
+)
 
 
 @lower_getattr_generic(BundleType)
 def _load_field(context: Any, builder: Any, bundle_type: Any, pointer: Any, name: str) -> Any:
-    model = context.data_model_manager[bundle_type.fields[name]]
-    address = builder.gep(pointer, [_WORD(bundle_type.offsets[name])], inbounds=True)
-    data = builder.load(builder.bitcast(address, model.get_data_type().as_pointer()), align=8)
-    data.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return model.from_data(builder, data)
+    kind, offset = bundle_type.fields[name], bundle_type.offsets[name]
+
+    def load(index: int, word_type: Any = _WORD) -> Any:
+        address = builder.gep(pointer, [_WORD(offset + index)], inbounds=True)
+        word = builder.load(builder.bitcast(address, word_type.as_pointer()), align=8)
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return word
+
+    if isinstance(kind, types.Literal):
+        return _WORD(kind.literal_value)
+    if not isinstance(kind, types.Array):
+        return load(0, context.get_value_type(kind))
+    view = cgutils.create_struct_proxy(kind)(context, builder)
+    shape = [load(1 + axis) for axis in range(kind.ndim)]
+    strides = [load(1 + kind.ndim + axis) for axis in range(kind.ndim)]
+    view.data = load(0, view.data.type)
+    view.shape, view.strides = (cgutils.pack_array(builder, each) for each in (shape, strides))
+    view.itemsize = _WORD(context.get_abi_sizeof(view.data.type.pointee))
+    view.nitems = reduce(builder.mul, shape)
+    return view._getvalue()

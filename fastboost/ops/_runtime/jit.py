@@ -1,59 +1,67 @@
 """The one compile policy.
 
 A kernel takes arrays, scalars and bundles or named tuples of them, releases the GIL and allocates
-nothing, so it runs without reference counting. It compiles on first use and is cached on disk. An
-`inline` function is a piece of the kernels that call it.
+nothing. It compiles on first use and is cached on disk. An `inline` function is a piece of the
+kernels that call it, and an `instruction` is a piece written in LLVM's own terms.
+
+Under `NUMBA_DISABLE_JIT=1` all three run as plain Python, where a debugger can follow them.
 """
 
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+import numpy as np
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from .bundle import type_of
-from .compiler import KernelCompiler, register_piece
-from .interrupts import deferred_interrupts
+from .numba_internals import NO_REFERENCE_COUNTS, use_kernel_files, wrap_compile
+from .waiting import compile_aside
 
-Array: TypeAlias = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
+type Array = NDArray[Any]
 
 
-def kernel(*fastmath: str) -> Callable[[Function], Function]:
+def kernel[F: Callable[..., Any]](*fastmath: str) -> Callable[[F], F]:
     """Compile a function that Python calls, with only the named LLVM fast-math flags."""
 
-    def decorate(function: Function) -> Function:
-        dispatcher: Any = numba.jit(function, pipeline_class=KernelCompiler, **_options(fastmath))
-        dispatcher.compile = deferred_interrupts()(dispatcher.compile)
-        with suppress(RuntimeError):  # no writable folder: compile in memory
-            dispatcher._cache = _KernelCache(function)
+    def decorate(function: F) -> Any:
+        if numba.config.DISABLE_JIT:  # machine code does not warn of overflows either
+            return np.errstate(all="ignore")(function)
+        dispatcher = numba.njit(function, nogil=True, **_options(fastmath))
+        use_kernel_files(dispatcher)
+        wrap_compile(dispatcher, compile_aside)
         return dispatcher
 
     return decorate
 
 
-def inline(*fastmath: str) -> Callable[[Function], Function]:
+def inline[F: Callable[..., Any]](*fastmath: str) -> Callable[[F], F]:
     """Compile a function into the kernels that call it, keeping its own fast-math flags."""
-
-    def decorate(function: Function) -> Function:
-        register_piece(function, _options(fastmath))
-        return function
-
-    return decorate
+    return register_jitable(forceinline=True, **_options(fastmath))
 
 
-def bind(function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+def instruction[F: Callable[..., Any]](lowering: Callable[..., Any]) -> Callable[[F], F]:
+    """Have kernels use a Numba intrinsic in place of the plain function that says what it does."""
+    return lambda function: function if numba.config.DISABLE_JIT else intrinsic(lowering)
+
+
+def bind[Result](function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
     """Fix a kernel's arguments, so that repeated calls skip Numba's type dispatch."""
-    dispatcher: Any = function
-    signature = tuple(map(type_of, arguments))
-    compiled = dispatcher.overloads.get(signature)
-    return partial(compiled.entry_point if compiled else dispatcher.compile(signature), *arguments)
+    if not numba.config.DISABLE_JIT:
+        function = _specialized(function, tuple(map(type_of, arguments)))
+    return partial(function, *arguments)
+
+
+@cache
+def _specialized(dispatcher: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    return dispatcher.compile(signature)
+
+
+def record_type(fields: list[tuple[str, Any]], align: bool = False) -> np.dtype[Any]:
+    """A structured dtype whose fields are attributes in Python, as they are in kernels."""
+    return np.dtype((np.record, np.dtype(fields, align=align)))
 
 
 def read_only(array: Array) -> Array:
@@ -65,39 +73,8 @@ def read_only(array: Array) -> Array:
 
 def _options(fastmath: tuple[str, ...]) -> dict[str, Any]:
     return {
-        "nopython": True,
-        "nogil": True,
         "error_model": "numpy",  # a check for division by zero would stop vectorisation
         "fastmath": set(fastmath),
         "no_cfunc_wrapper": True,
-        "_nrt": False,
+        **NO_REFERENCE_COUNTS,
     }
-
-
-@cache
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-class _KernelCache(FunctionCache):
-    """Numba's disk cache, with one index per signature, processor and state of the sources.
-
-    Numba's own key misses edits to callees in other files. Its shared index also lets two
-    processes give one file name to different signatures, and then load each other's code.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        key = (sig, target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK)
-        digest = hashlib.sha256(f"{key}{_source_digest()}".encode()).hexdigest()[:16]
-        self._cache_file = IndexDataCacheFile(
-            self._cache_path, f"{self._impl.filename_base}-{digest}", source_stamp=digest
-        )
-        # The base method would first set up the whole compiler, which loading does not need.
-        with suppress(OSError):
-            return self._load_overload(sig, target_context)
-        return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next process a compile, nothing more
-            super().save_overload(sig, data)

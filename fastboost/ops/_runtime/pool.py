@@ -10,31 +10,34 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from collections.abc import Callable
 from numbers import Integral
 from queue import SimpleQueue
 from typing import Any
 
 import numba
 import numpy as np
-from threadpoolctl import LibController, ThreadpoolController
+lazy import joblib
 
-from .spin import FINISHED, OFFERED, await_signal
+from .spin import FINISHED, OFFERED, await_signal, compile_waiting
 
-_Job = Callable[[], Callable[[], None] | None]  # a weak reference to the work
+type _Job = Callable[[], Callable[[], None] | None]  # a weak reference to the work
 
 # Costs are rough estimates of the time on one thread, in nanoseconds.
 _WORTH_SHARING = 40_000
-_BLAS_THREADS_FROM = 25_000
 _LONGEST_TASK = 20_000_000  # Ctrl-C is answered between tasks
 
-_num_threads: int = numba.config.NUMBA_NUM_THREADS  # joblib lowers this in its workers
+_num_threads = 0  # until it is set or first needed
 
 
 def set_num_threads(n: int) -> None:
-    """Set how many threads fastboost's kernels use, in the whole process."""
+    """Set how many threads fastboost's kernels use, in the whole process.
+
+    Parameters
+    ----------
+    n : int
+        At least 1.
+    """
     global _num_threads
     if not isinstance(n, Integral) or n < 1:
         raise ValueError(f"n must be a positive integer, got {n!r}")
@@ -42,15 +45,32 @@ def set_num_threads(n: int) -> None:
 
 
 def get_num_threads() -> int:
-    """How many threads fastboost's kernels use."""
+    """Tell how many threads fastboost's kernels use.
+
+    Returns
+    -------
+    int
+        What `set_num_threads` set, or else `NUMBA_NUM_THREADS`. Without either it is the number of
+        cores that the process may use, up to `OMP_NUM_THREADS`.
+    """
+    global _num_threads
+    _num_threads = _num_threads or _default_threads()
     return _num_threads
+
+
+def _default_threads() -> int:
+    if "NUMBA_NUM_THREADS" in os.environ:  # joblib sets this in its workers
+        return numba.config.NUMBA_NUM_THREADS
+    cores = joblib.cpu_count()  # unlike Numba's count, it knows a container's quota
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # the outermost level's
+    return min(cores, int(limit) or cores) if limit.isdecimal() else cores
 
 
 def task_count(cost: float, most: int) -> int:
     """How many tasks, up to `most`, to cut a job of this cost into."""
     if cost < _WORTH_SHARING:
         return min(1, most)
-    threads = min(_num_threads, int(2 * cost // _WORTH_SHARING))
+    threads = min(get_num_threads(), int(2 * cost // _WORTH_SHARING))
     return min(most, threads * int(1 + cost // (threads * _LONGEST_TASK)))
 
 
@@ -60,7 +80,7 @@ def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
         for index in range(n_tasks):
             task(index)
         return
-    n_helpers = min(task_count(cost, n_tasks), _num_threads) - 1
+    n_helpers = min(task_count(cost, n_tasks), get_num_threads()) - 1
     indices = iter(range(n_tasks))
     failures: list[BaseException] = []
 
@@ -100,40 +120,6 @@ def run_bands(task: Callable[[slice], object], n_rows: int, height: int, cost: f
     run_tasks(lambda i: task(slice(starts[i], min(starts[i] + height, n_rows))), len(starts), cost)
 
 
-def serial_blas(cost: float) -> AbstractContextManager[None]:
-    """Hold BLAS to one thread while the pool's threads call it on tiles of their own.
-
-    BLAS does not thread a job that is too small to share, so that needs no hold.
-    """
-    return nullcontext() if cost < _BLAS_THREADS_FROM else _hold_blas()
-
-
-@contextmanager
-def _hold_blas() -> Iterator[None]:
-    # The limit is process-wide. A library found at one thread is left to whoever put it there.
-    counts = {library: library.num_threads for library in _blas()}
-    threaded = {library: count for library, count in counts.items() if count > 1}
-    try:
-        _set_blas_threads(dict.fromkeys(threaded, 1))
-        yield
-    finally:
-        try:
-            _set_blas_threads(threaded)
-        except KeyboardInterrupt:
-            _set_blas_threads(threaded)
-            raise
-
-
-def _set_blas_threads(counts: dict[LibController, int]) -> None:
-    for library, count in counts.items():
-        library.set_num_threads(count)
-
-
-@cache
-def _blas() -> list[LibController]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
 class _Pool:
     def __init__(self) -> None:
         self.jobs: SimpleQueue[tuple[threading.Lock, _Job]] = SimpleQueue()
@@ -145,7 +131,7 @@ class _Pool:
         """Offer a job to helpers. Each takes its own claim and holds it while it works."""
         with self.lock:
             while self.n_helpers < n_helpers:
-                await_signal(self.signals, FINISHED, -1)  # compiled here, where Ctrl-C reaches it
+                compile_waiting()  # here, where Ctrl-C reaches it
                 threading.Thread(target=self._serve, name="fastboost", daemon=True).start()
                 self.n_helpers += 1
         claims = [threading.Lock() for _ in range(n_helpers)]

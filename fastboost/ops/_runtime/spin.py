@@ -7,16 +7,20 @@ real lock.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from .jit import Array, kernel
-from .vector import element_address
+from .instructions import element_address
+from .jit import Array, instruction, kernel
 
 OFFERED, FINISHED = 0, 1  # the two counters in `signals`
 _PATIENCE = 10_000  # pauses, which come to a third of a millisecond or so
 _COURTESY = 100
+
+
+def compile_waiting() -> None:
+    await_signal(np.zeros(2, np.int64), FINISHED, -1)
 
 
 @kernel()
@@ -31,8 +35,7 @@ def await_signal(signals: Array, counter: int, seen: int) -> bool:
     return False
 
 
-@intrinsic
-def _pause_and_load(typing_context: Any, array: Any, index: Any) -> Any:
+def _lower_pause_and_load(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if builder.module.triple.startswith("x86_64"):  # leave the core to its other thread
             nothing = ir.FunctionType(ir.VoidType(), [])
@@ -41,3 +44,8 @@ def _pause_and_load(typing_context: Any, array: Any, index: Any) -> Any:
         return builder.load_atomic(address, "acquire", 8)
 
     return types.int64(array, types.intp), generate
+
+
+@instruction(_lower_pause_and_load)
+def _pause_and_load(array: Array, index: int) -> int:
+    return array[index]

@@ -1,4 +1,4 @@
-"""Arithmetic that vectorises, and the few processor hints that Numba does not expose.
+"""Arithmetic that vectorises.
 
 Without SVML, `math.exp` and `math.log1p` are calls that keep a loop scalar. These versions are
 branch-free polynomials, good to 2 ulps, that the loop around them vectorises.
@@ -8,12 +8,8 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from .compiler import WIDE_VECTORS
+from .instructions import bits_of, from_bits
 from .jit import Array, inline
 
 _LN2_HIGH = 0.693147180369123816490  # ends in 21 zero bits, so small multiples are exact
@@ -50,7 +46,7 @@ def exp(x: float) -> float:
     # Two factors, because 2**k alone is out of range at both ends.
     power = bits_of(shifted) - bits_of(_ROUNDER)
     half = power >> 1
-    result = series * _from_bits((half + 1023) << 52) * _from_bits((power - half + 1023) << 52)
+    result = series * from_bits((half + 1023) << 52) * from_bits((power - half + 1023) << 52)
     return 0.0 if vanishes else result
 
 
@@ -59,8 +55,8 @@ def log1p(x: float) -> float:
     """ln(1 + x), as k ln(2) + 2 atanh(f / (2 + f)) with 1 + x = 2**k * (1 + f)."""
     total = 1.0 + x
     power = (bits_of(total) - _SQRT_HALF_BITS) >> 52
-    f = _from_bits(bits_of(total) - (power << 52)) - 1.0
-    k = _from_bits(bits_of(_ROUNDER) + power) - _ROUNDER
+    f = from_bits(bits_of(total) - (power << 52)) - 1.0
+    k = from_bits(bits_of(_ROUNDER) + power) - _ROUNDER
     s = f / (2.0 + f)
     c, z = _ATANH_SERIES, s * s
     z2 = z * z
@@ -71,106 +67,3 @@ def log1p(x: float) -> float:
     result = x if x == math.inf else result
     result = -math.inf if x == -1.0 else result
     return result if x >= -1.0 else math.nan
-
-
-@intrinsic
-def bits_of(typing_context: Any, x: Any) -> Any:
-    return types.int64(types.float64), _reinterpret
-
-
-@intrinsic
-def _from_bits(typing_context: Any, bits: Any) -> Any:
-    return types.float64(types.int64), _reinterpret
-
-
-def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
-
-
-@intrinsic
-def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c, rounded the same way in every kernel, vectorised or not."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        double = ir.DoubleType()
-        function_type = ir.FunctionType(double, [double] * 3)
-        function = builder.module.declare_intrinsic("llvm.fmuladd", [double], function_type)
-        return builder.call(function, arguments)
-
-    return types.float64(types.float64, types.float64, types.float64), generate
-
-
-@intrinsic
-def wide_vectors(typing_context: Any) -> Any:
-    """Vectorise and unroll the calling kernel's loops, with 512 bits even on Intel processors.
-
-    Other kernels get neither, and compile faster for it.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # llvmlite's own `add` refuses attributes that it does not know.
-        set.add(builder.function.attributes, WIDE_VECTORS)
-        return context.get_dummy_value()
-
-    return types.void(), generate
-
-
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]`. An index out of range is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word = ir.IntType(32)
-        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        address = builder.bitcast(
-            element_address(context, builder, signature.args, arguments), cgutils.voidptr_t
-        )
-        builder.call(function, [address, word(0), word(3), word(1)])
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp), generate
-
-
-@intrinsic
-def add_pair(typing_context: Any, array: Any, index: Any, first: Any, second: Any) -> Any:
-    """Add to `array[index]` and `array[index + 1]` with one instruction."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pair_type = ir.VectorType(ir.DoubleType(), 2)
-        pair = ir.Constant(pair_type, ir.Undefined)
-        for lane in range(2):
-            pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
-        address = element_address(context, builder, signature.args, arguments)
-        address = builder.bitcast(address, pair_type.as_pointer())
-        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp, types.float64, types.float64), generate
-
-
-@intrinsic
-def copy_eight(
-    typing_context: Any, array: Any, index: Any, source: Any, source_index: Any, offset: Any
-) -> Any:
-    """`array[index:][:8] = source[source_index:][:8] + offset`, for 32-bit integers."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        eight = ir.VectorType(ir.IntType(32), 8)
-        target = element_address(context, builder, signature.args, arguments)
-        origin = element_address(context, builder, signature.args[2:], arguments[2:])
-        offsets = builder.insert_element(eight(ir.Undefined), arguments[4], ir.IntType(32)(0))
-        offsets = builder.shuffle_vector(offsets, offsets, eight([0] * 8))
-        values = builder.load(builder.bitcast(origin, eight.as_pointer()), align=4)
-        builder.store(
-            builder.add(values, offsets), builder.bitcast(target, eight.as_pointer()), align=4
-        )
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp, source, types.intp, types.uint32), generate
-
-
-def element_address(context: Any, builder: Any, argument_types: Any, arguments: Any) -> Any:
-    """Of `array[index]`, which are the first two arguments."""
-    array = context.make_array(argument_types[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]])

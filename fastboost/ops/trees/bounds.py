@@ -11,7 +11,17 @@ feature's stretch, with missing values on the right or, in a second lane, on the
 
 import numpy as np
 
-from .._runtime import Array, Bundle, inline, kernel, prefetch, wide_vectors
+from .._runtime import (
+    Array,
+    Bundle,
+    greater,
+    inline,
+    kernel,
+    lesser,
+    prefetch,
+    record_type,
+    wide_vectors,
+)
 from .columns import NEW_VALUE, ROW, Columns
 from .gain import (
     NO_GAIN,
@@ -31,7 +41,7 @@ _SHORTLIST = 1024  # the longer bins wait, the more of them a risen floor rules 
 
 _SMALL_NODE = 0.12  # of the rows
 
-_LANE = np.dtype(
+_LANE = record_type(
     [
         ("missing", np.float64),  # shares of the node's weight
         ("common", np.float64),
@@ -112,7 +122,7 @@ def _add_up_lane(
     lane.missing = weight_of(growth, bins, last) * scale if feature.missing < feature.stop else 0.0
     lane.common = 0.0
     for one in range(0, channels, 2):  # two running sums hide each other's latency
-        two = min(one + 1, channels - 1)
+        two = lesser(one + 1, channels - 1)
         ones, twos = scan.left[one, edge:], scan.left[two, edge:]
         a = ones[0] = bins[last, one] * lane.missing_left
         b = twos[0] = bins[last, two] * lane.missing_left
@@ -143,28 +153,30 @@ def _weigh_edges(growth: Growth, scan: BinScan, node: int, n_edges: int) -> floa
         _weigh_errors(growth, scan, node, n_edges)
     else:
         mirrored = growth.n_classes == 2  # the two classes' terms are equal
-        for label in range(int(mirrored), growth.n_classes):
+        for label in range(np.int64(mirrored), growth.n_classes):
             left, prior, copies = scan.left[label], totals[label] * scale, 1.0 + mirrored
             for i in range(n_edges - 1):
                 start = left[i] * scale - shares[i] * prior
                 stop = left[i + 1] * scale - shares[i + 1] * prior
                 rise = (left[i + 1] - left[i]) * scale * (1 - prior)
-                farthest = max(start + rise, rise - stop)
+                farthest = greater(start + rise, rise - stop)
                 gains[i] += copies * stop * stop
                 bounds[i] += copies * farthest * farthest
         for i in range(n_edges - 1):
-            start = min(max(shares[i], TIE / 2), 1 - TIE / 2)
-            stop = min(max(shares[i + 1], TIE / 2), 1 - TIE / 2)
+            start = lesser(greater(shares[i], TIE / 2), 1 - TIE / 2)
+            stop = lesser(greater(shares[i + 1], TIE / 2), 1 - TIE / 2)
             gains[i] = gini_gain(gains[i], stop)
             # No split gains more than twice the weight of either side.
-            bounds[i] = min(gini_gain(bounds[i], min(start, 1 - stop)), 2 * min(stop, 1 - start))
+            bounds[i] = lesser(
+                gini_gain(bounds[i], lesser(start, 1 - stop)), 2 * lesser(stop, 1 - start)
+            )
     counts, least_share, highest = scan.left[-1], growth.work[node].least_share, NO_GAIN
     for i in range(n_edges - 1):
         gain, count = gains[i], counts[i + 1]
         is_large = (growth.min_leaf == 1) | has_enough_rows(growth, count, totals[-1])
         gains[i] = gain = gain if has_two_sides(shares[i + 1], least_share) & is_large else NO_GAIN
-        bounds[i] = max(bounds[i] * (1 + 1e-9) + TIE / 4, gain)
-        highest = max(highest, gain)
+        bounds[i] = greater(bounds[i] * (1 + 1e-9) + TIE / 4, gain)
+        highest = greater(highest, gain)
     return highest
 
 
@@ -173,10 +185,10 @@ def _weigh_errors(growth: Growth, scan: BinScan, node: int, n_edges: int) -> Non
     most_left, most_right, most = scan.gains, scan.bounds, 0.0
     for label in range(growth.n_classes):
         left, total = scan.left[label], growth.totals[node, label]
-        most = max(most, total)
+        most = greater(most, total)
         for i in range(n_edges):
-            most_left[i] = max(most_left[i], left[i])
-            most_right[i] = max(most_right[i], total - left[i])
+            most_left[i] = greater(most_left[i], left[i])
+            most_right[i] = greater(most_right[i], total - left[i])
     scale = 1 / growth.work[node].weight
     for i in range(n_edges - 1):
         lead = most_left[i + 1] - most
@@ -214,11 +226,16 @@ def _offer_shortlist(
     columns: Columns, growth: Growth, search: Search, scan: BinScan, node: int, n_listed: int
 ) -> None:
     for index in range(n_listed):
-        entry, bar = scan.shortlist[index], max(growth.work[node].floor, search.found[node].highest)
+        entry, bar = (
+            scan.shortlist[index],
+            greater(growth.work[node].floor, search.found[node].highest),
+        )
         if entry.bound < bar:
             continue
         start, stop = columns.bin_start[entry.bin], columns.bin_stop[entry.bin]
-        prefetch(columns.order, columns.bin_start[scan.shortlist[min(index + 1, n_listed - 1)].bin])
+        prefetch(
+            columns.order, columns.bin_start[scan.shortlist[lesser(index + 1, n_listed - 1)].bin]
+        )
         begin_sweep(
             search.sweeps[node], entry.feature, entry.missing_left > 0, entry.missing, entry.common
         )
@@ -235,13 +252,13 @@ def _offer_shortlist(
 def _may_reach(growth: Growth, node: int, entries: Array, left: Array, bar: float) -> bool:
     """Whether a threshold among these rows might gain `bar`. It uses up `left`."""
     screen, scale, excess = open_screen(growth, node, left), 1 / growth.work[node].weight, -1.0
-    is_small, is_new = node > 0 and growth.work[node].size < _SMALL_NODE, False
+    is_small, is_new = node > 0 and growth.work[node].row_share < _SMALL_NODE, False
     for i in range(len(entries)):
         row, is_new = entries[i] & ROW, is_new | ((entries[i] >= NEW_VALUE) & (i > 0))
         if is_small and growth.node_of_row[row] != node:  # so likely that it is predicted
             continue
         margin = surplus(growth, screen, bar)
-        excess, is_new = max(excess, margin if is_new else -1.0), False
+        excess, is_new = greater(excess, margin if is_new else -1.0), False
         weight = growth.weights[row] * ((node == 0) | (growth.node_of_row[row] == node))
         if growth.n_classes == 2:
             target = growth.shares[row] if growth.is_regression else growth.labels[row]

@@ -7,7 +7,18 @@ are one more category, and categories that a node never saw follow them.
 
 import numpy as np
 
-from .._runtime import Array, Bundle, bind, get_num_threads, inline, kernel, run_tasks, task_count
+from .._runtime import (
+    Array,
+    Bundle,
+    bind,
+    get_num_threads,
+    greater,
+    inline,
+    kernel,
+    lesser,
+    run_tasks,
+    task_count,
+)
 from .columns import MAX_CATEGORIES, ROW, Columns
 from .gain import NO_GAIN, Search, begin_sweep, new_search, offer_split
 from .growth import TIE, Growth, add_row, weight_of
@@ -108,7 +119,7 @@ def _search_categories(
             else:
                 count = _sum_linked_rows(columns, growth, scan, node, column)
             begin_sweep(search.sweeps[node], column, False, 0.0, 0.0)
-            for label in range(int(growth.n_classes == 2), growth.n_classes):
+            for label in range(np.int64(growth.n_classes == 2), growth.n_classes):
                 ranking = scan.ranking[: _rank_categories(growth, scan, node, count, label)]
                 n_left = _offer_prefixes(growth, search, scan, node, ranking)
                 if n_left:
@@ -167,8 +178,10 @@ def _rank_categories(growth: Growth, scan: CategoryScan, node: int, count: int, 
     for index in range(count):
         weight = weight_of(growth, scan.sums, index)
         if weight > TIE * growth.work[node].weight:
-            share = min(max(scan.sums[index, label] / weight, 0.0), 1.0)  # subtraction leaves noise
-            ranking[n_ranked] = int(share * 2.0**30 + 0.5) << INDEX_BITS | index
+            share = lesser(
+                greater(scan.sums[index, label] / weight, 0.0), 1.0
+            )  # subtraction leaves noise
+            ranking[n_ranked] = np.int64(share * 2.0**30 + 0.5) << INDEX_BITS | index
             n_ranked += 1
     sort_keys(ranking, n_ranked, scan.spare, scan.counts)
     return n_ranked

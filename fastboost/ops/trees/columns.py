@@ -14,7 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, Bundle, bits_of, inline, kernel, read_only, run_ranges, run_tasks
+from .._runtime import (
+    Array,
+    Bundle,
+    bits_of,
+    inline,
+    kernel,
+    lesser,
+    read_only,
+    record_type,
+    run_ranges,
+    run_tasks,
+)
 
 ROW = np.uint32(2**30 - 1)  # the bits of an entry of `order` that hold the row
 NEW_VALUE = np.uint32(2**31)  # set where the value differs from the one before
@@ -24,7 +35,7 @@ MAX_CATEGORIES = 2**15
 _CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
 _SAMPLE = 24  # rows that are inspected for a common value
 
-FEATURE = np.dtype(
+FEATURE = record_type(
     [
         ("start", np.int64),  # positions
         ("stop", np.int64),
@@ -238,7 +249,7 @@ def _cut_bins(features: Array, order: Array) -> None:
         n, n_values = len(entries), 0
         for i in range(n):
             n_values += entries[i] >= NEW_VALUE
-        wanted = min(2 * math.sqrt(n) + 2, 4096)
+        wanted = lesser(2 * math.sqrt(n) + 2, 4096)
         one_per_value = feature.categorical or n_values <= wanted
         common, missing = feature.common - feature.start, feature.missing - feature.start
         feature.common_bin, n_bins, start = -1, 0, 0
@@ -247,9 +258,11 @@ def _cut_bins(features: Array, order: Array) -> None:
             if start == common:
                 feature.common_bin = n_bins
             n_bins += 1
-            width = 0 if one_per_value else int(math.pi * math.sqrt(start * (n - start)) / wanted)
+            width = (
+                0 if one_per_value else np.int64(math.pi * math.sqrt(start * (n - start)) / wanted)
+            )
             limit = common if start <= common else missing
-            stop = min(start + width, limit)
+            stop = lesser(start + width, limit)
             while start < stop < n and entries[stop] < NEW_VALUE:  # back to a change of value
                 stop -= 1
             if stop <= start:  # one value is wider than a bin: it gets its own

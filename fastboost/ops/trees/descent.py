@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, aligned_zeros, inline
+from .._runtime import Array, aligned_zeros, greater, inline
 from .growth import goes_right, is_code
 
 _SMALL_TREE = 400  # nodes
@@ -108,12 +108,12 @@ def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
         for row in range(len(codes)):
             sides[row] = goes_right(split, codes[row], sets)
         return
-    bits, unknown = 0, 1.0 - (split.missing_left != 0)
+    bits, unknown = np.int64(0), 1.0 - (split.missing_left != 0)
     for byte in range(sets.shape[1]):
-        bits |= int(sets[split.category_set, byte]) << 8 * byte
+        bits |= np.int64(sets[split.category_set, byte]) << 8 * byte
     for row in range(len(codes)):  # a lookup in the bits of one number vectorises
         is_known = is_code(codes[row], sets)
-        is_left = bits >> int(codes[row] if is_known else 0.0) & 1
+        is_left = bits >> np.int64(codes[row] if is_known else 0.0) & 1
         sides[row] = (0.0 if is_left else 1.0) if is_known else unknown
 
 
@@ -184,7 +184,9 @@ def _walk(trees: Trees, room: Room, queue: Array, root: int, n_rows: int) -> Non
         for i in range(n_rows):
             place = places[i]
             split, value = nodes[place], room.block[slots[place], rows[i]]
-            places[i] = place = max(place, np.uint32(split.child + goes_right(split, value, sets)))
+            places[i] = place = greater(
+                place, np.uint32(split.child + goes_right(split, value, sets))
+            )
             n_done += nodes[place].child == 0
         if 4 * n_done < n_rows:  # rows in leaves stay put, and are dropped once they are many
             continue

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, inline, kernel, read_only, run_ranges, wide_vectors
+from .._runtime import Array, inline, kernel, lesser, read_only, run_ranges, wide_vectors
 from . import ranks
 from .descent import Room, Trees, new_queue, new_room, vote_block
 
@@ -32,7 +32,7 @@ class Forest:
     def __len__(self) -> int:
         return len(self.roots) - 1
 
-    def trees(self, start: int, stop: int) -> "Forest":
+    def trees(self, start: int, stop: int) -> Forest:
         roots = self.roots[start : stop + 1]
         return Forest(self.nodes[roots[0] : roots[-1]], roots - roots[0], self.category_sets)
 
@@ -119,7 +119,7 @@ def _vote_dense(
     wide_vectors()
     height = len(room.places)
     for start in range(first, stop, height):
-        n_rows = min(height, stop - start)
+        n_rows = lesser(height, stop - start)
         infinite = _find_bad_column(X, cells, start, n_rows, allow_nan) if check else -1
         if infinite >= 0:
             return infinite
@@ -181,7 +181,7 @@ def _vote_sparse(
     wide_vectors()
     height = len(room.places)
     for start in range(first, stop, height):
-        n_rows = min(height, stop - start)
+        n_rows = lesser(height, stop - start)
         for erasing in (False, True):  # erasing by entries is cheaper than clearing the block
             for row in range(n_rows):
                 for entry in range(indptr[start + row], indptr[start + row + 1]):

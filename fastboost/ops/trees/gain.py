@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, Bundle, inline
+from .._runtime import Array, Bundle, greater, inline, record_type
 from .growth import TIE, Growth
 
-CANDIDATE = np.dtype(
+CANDIDATE = record_type(
     [
         ("highest", np.float64),
         ("gain", np.float64),
@@ -31,7 +31,7 @@ CANDIDATE = np.dtype(
     align=True,
 )
 
-_SWEEP = np.dtype(
+_SWEEP = record_type(
     [
         ("feature", np.int32),
         ("missing_left", np.bool_),
@@ -91,9 +91,9 @@ def offer_split(growth: Growth, search: Search, node: int, before: int, after: i
         if growth.by_error:
             most_left = most_right = most = 0.0
             for label in range(n_classes):
-                most_left = max(most_left, left[node, label])
-                most_right = max(most_right, totals[node, label] - left[node, label])
-                most = max(most, totals[node, label])
+                most_left = greater(most_left, left[node, label])
+                most_right = greater(most_right, totals[node, label] - left[node, label])
+                most = greater(most, totals[node, label])
             gain = (most_left + most_right - most) * scale
         else:
             for label in range(n_classes):

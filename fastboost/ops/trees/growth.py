@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import Array, Bundle, inline, kernel
+from .._runtime import Array, Bundle, greater, inline, kernel, record_type
 
 TIE = 1e-12  # gains, and weights, that differ by less than this share of a node's weight are equal
 
 
-NODE = np.dtype(
+NODE = record_type(
     [
         ("threshold", np.float64),  # x <= threshold goes left
         ("gain", np.float64),  # the fall in the weighted criterion
@@ -29,7 +29,7 @@ NODE = np.dtype(
     ]
 )
 
-WORK = np.dtype(
+WORK = record_type(
     [
         ("weight", np.float64),
         ("floor", np.float64),  # no split with a lower gain can win
@@ -37,7 +37,7 @@ WORK = np.dtype(
         ("rounding", np.float64),  # bounds the error in the node's histogram
         ("low", np.float64),  # the range of the regression targets
         ("high", np.float64),
-        ("size", np.float64),  # its share of a sample of the rows
+        ("row_share", np.float64),  # in a sample of the rows
         ("cut", np.int64),  # the first position that goes right
         ("parent", np.int32),
         ("moved_by", np.int32),  # the feature whose walk may move the node's rows, or -1
@@ -50,7 +50,7 @@ WORK = np.dtype(
     align=True,
 )
 
-LEVEL = np.dtype(
+LEVEL = record_type(
     [
         ("first_parent", np.int64),
         ("first", np.int64),
@@ -87,7 +87,7 @@ def goes_right(split: Any, value: float, sets: Array) -> bool:
         return right
     is_known = is_code(value, sets)
     code = np.uint32(value if is_known else 0.0)
-    byte = sets[np.uint32(max(split.category_set, 0)), code >> 3]
+    byte = sets[np.uint32(greater(split.category_set, 0)), code >> 3]
     is_outside = (byte >> (code & 7)) & 1 == 0
     return right | ((split.category_set >= 0) & (is_outside if is_known else missing_right))
 
@@ -139,11 +139,11 @@ def open_level(growth: Growth) -> int:
         state = growth.work[node]
         state.weight, largest = weight_of(growth, growth.totals, node), 0.0
         for label in range(growth.n_classes):
-            largest = max(largest, growth.totals[node, label])
+            largest = greater(largest, growth.totals[node, label])
         state.open = state.weight - largest > TIE * state.weight > 0
         if growth.min_leaf > 1:
             state.open &= growth.totals[node, growth.n_classes] >= 2 * growth.min_leaf
-        state.least_share = max(
+        state.least_share = greater(
             TIE, growth.min_fraction * growth.work[0].weight / state.weight - TIE
         )
         state.open &= state.least_share < 0.5
@@ -193,7 +193,7 @@ def _find_majorities(totals: Array, choices: Array) -> None:
         weight = largest = 0.0
         for label in range(totals.shape[1]):
             weight += totals[node, label]
-            largest = max(largest, totals[node, label])
+            largest = greater(largest, totals[node, label])
         choice, is_light = 0, True
         for label in range(totals.shape[1]):  # counting the light ones in front needs no branch
             is_light &= totals[node, label] < largest - TIE * weight

@@ -20,8 +20,10 @@ from .._runtime import (
     Bundle,
     add_pair,
     copy_eight,
+    greater,
     inline,
     kernel,
+    lesser,
     prefetch,
     run_tasks,
     task_count,
@@ -41,7 +43,7 @@ _LOOKAHEAD = 16
 _FLAG_BLOCK = 4096
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _SET_BITS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint32).ravel()  # those first
-_BIT_COUNTS = _BITS.sum(axis=1).astype(np.int8)
+_BIT_COUNTS = _BITS.sum(axis=1, dtype=np.int64)
 
 
 class Panel(Bundle):
@@ -139,10 +141,10 @@ def _sample_sizes(growth: Growth) -> None:
     """Sizes only steer which rows are read, so a sample of the rows is enough."""
     n_nodes, n_rows = growth.level[0].stop, len(growth.node_of_row)
     for node in range(n_nodes):
-        growth.work[node].size = 0
+        growth.work[node].row_share = 0
     stride = 1 + n_rows // (32 * n_nodes) | 1
     for row in range(0, n_rows, stride):
-        growth.work[growth.node_of_row[row]].size += stride / n_rows
+        growth.work[growth.node_of_row[row]].row_share += stride / n_rows
 
 
 @kernel()
@@ -155,7 +157,7 @@ def plan_carried_root(growth: Growth, histograms: Histograms) -> None:
         commonest = lead = total = 0.0
         for node in range(n_nodes):
             if nodes[node].child == 0:
-                factor, size = amounts[node, label], growth.work[node].size
+                factor, size = amounts[node, label], growth.work[node].row_share
                 total += totals[node, label] * factor
                 lead += size if factor == commonest else -size  # Boyer and Moore's majority vote
                 if lead < 0:
@@ -205,7 +207,7 @@ def plan_children(growth: Growth, histograms: Histograms) -> None:
     work, first = growth.work, growth.level[0].first
     _sample_sizes(growth)
     for left in range(first, growth.level[0].stop, 2):
-        small = left + (work[left + 1].size < work[left].size)
+        small = left + (work[left + 1].row_share < work[left].row_share)
         large, parent = work[2 * left + 1 - small], work[work[left].parent]
         large.rounding = parent.rounding + 2 * _ROUNDING * parent.weight
         if growth.is_regression:  # a narrower range of targets magnifies the error
@@ -233,7 +235,7 @@ def pick_rows(growth: Growth, histograms: Histograms) -> int:
     amounts, picked, flags = histograms.amounts, histograms.picked, histograms.flags
     n_labels, count = 1 if growth.is_regression else growth.n_classes, 0
     n_cells, cell_bits = growth.level[0].n_planned * n_labels, 0
-    for cell in range(min(n_cells, 32)):
+    for cell in range(lesser(n_cells, 32)):
         cell_bits |= (amounts[cell // n_labels, cell % n_labels] != 0) << cell
     for start in range(0, len(growth.weights), _FLAG_BLOCK):
         weights, nodes = growth.weights[start : start + _FLAG_BLOCK], growth.node_of_row[start:]
@@ -271,12 +273,12 @@ def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> Non
             line = root[start : start + len(kept)]
             for i in range(len(line)):
                 line[i] *= kept[i]
-    for node in range(max(first, 1), stop):
+    for node in range(greater(first, 1), stop):
         line = cells[_panel_cells(histograms, panel, node)]
         for i in range(0 if growth.work[node].subtracted else len(line)):
             line[i] = 0.0
     _add_picked_rows(growth, histograms, panel)
-    for node in range(max(first, 1), stop):
+    for node in range(greater(first, 1), stop):
         if growth.work[node].subtracted:
             _subtract(growth, histograms, panel, node, first + ((node - first) ^ 1))
 
@@ -318,14 +320,14 @@ def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> No
     at_root, width = growth.level[0].first == 0, panel.stop_feature - panel.first_feature
     stride = np.uint64(channels)
     for i in range(n_picked):
-        row, later = picked[i], picked[np.uint64(min(i + _LOOKAHEAD, n_picked - 1))]
+        row, later = picked[i], picked[np.uint64(lesser(i + _LOOKAHEAD, n_picked - 1))]
         if panel.is_ragged:
             start, later_start = panel.row_start[row], panel.row_start[later]
             bins = panel.bins[start : panel.row_start[row + 1]]
         else:
             bins, later_start = panel.bins[row * width : (row + 1) * width], later * width
         prefetch(panel.bins, later_start)
-        prefetch(panel.bins, later_start + min(width, 32))
+        prefetch(panel.bins, later_start + lesser(width, 32))
         prefetch(growth.weights, later)
         node, weight = growth.node_of_row[row], growth.weights[row]
         base = np.uint64(((0 if at_root else node) * n_bins + panel.first_bin) * channels)

@@ -2,7 +2,7 @@
 
 import math
 
-from .._runtime import Array, inline, kernel
+from .._runtime import Array, greater, inline, kernel, lesser
 from .columns import ROW, Columns, value_at
 from .gain import NO_GAIN
 from .growth import TIE, Growth, holds_row, make_leaf
@@ -20,7 +20,7 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
         if not state.open:
             continue
         for task in range(len(found)):
-            highest = max(highest, found[task, node].highest)
+            highest = greater(highest, found[task, node].highest)
         for task in range(len(found)):
             candidate = found[task, node]
             if candidate.highest >= highest - TIE and (
@@ -35,7 +35,7 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
         if state.split:
             split = growth.nodes[node]
             split.feature, split.missing_left = best.feature, best.missing_left
-            unit = min(state.high - state.low, 1e100) ** 2 if growth.is_regression else 1.0
+            unit = lesser(state.high - state.low, 1e100) ** 2 if growth.is_regression else 1.0
             split.gain = best.gain * state.weight * unit if best.gain > TIE else 0.0
             if columns.features[best.feature].categorical:
                 split.category_set = best.category_set

@@ -14,9 +14,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from .._runtime import Array, aligned_zeros, inline
+from .._runtime import Array, aligned_zeros, greater, inline, instruction, lesser
 from .descent import Room, Trees, add_vote
 from .growth import trees_of_nodes
 
@@ -127,21 +126,11 @@ def _encode(ranked: Ranked, slot: int, values: Array) -> None:
     for line in range(ranking.first_line[slot], ranking.first_line[slot + 1]):
         codes, below = ranked.codes[line], (line - ranking.first_line[slot]) * (missing - 1)
         for row in range(len(values)):
-            code = min(max(ranks[row] - below, 0), missing - 1)
+            code = lesser(greater(np.int64(ranks[row]) - below, 0), missing - 1)
             codes[row] = code if values[row] == values[row] else missing
 
 
-@intrinsic
-def _apply_splits(typing_context: Any, labels: Any, codes: Any, lines: Any, rules: Any) -> Any:
-    """With all `HEIGHT` labels held in registers, which Numba would not do by itself:
-
-    labels[:] = 0
-    for k, (line, (label, cut, shift)) in enumerate(zip(lines, rules), 1):
-        labels[(labels == label) & (codes[line] + shift > cut)] = k
-
-    A shift of 1 wraps the code for a missing value round to 0.
-    """
-
+def _lower_splits(typing_context: Any, labels: Any, codes: Any, lines: Any, rules: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         labels, codes, lines, rules = (
             context.make_array(kind)(context, builder, value)
@@ -177,3 +166,14 @@ def _apply_splits(typing_context: Any, labels: Any, codes: Any, lines: Any, rule
         return context.get_dummy_value()
 
     return types.void(labels, codes, lines, rules), generate
+
+
+@instruction(_lower_splits)
+def _apply_splits(labels: Array, codes: Array, lines: Array, rules: Array) -> None:
+    """With all `HEIGHT` labels held in registers, which Numba would not do by itself.
+
+    A shift of 1 wraps the code for a missing value round to 0.
+    """
+    labels[:] = 0
+    for k, (line, (label, cut, shift)) in enumerate(zip(lines, rules, strict=True), 1):
+        labels[(labels == label) & (codes[line] + shift > cut)] = k

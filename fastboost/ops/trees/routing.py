@@ -8,7 +8,7 @@ table has no such look-up, so there the nodes that split on one feature share a 
 
 import numpy as np
 
-from .._runtime import Array, inline, kernel, prefetch, wide_vectors
+from .._runtime import Array, greater, inline, kernel, lesser, prefetch, wide_vectors
 from .columns import ROW, Columns
 from .growth import Growth, goes_right
 
@@ -66,11 +66,13 @@ def look_up_rows(first: int, stop: int, X: Array, growth: Growth, sets: Array) -
     """For some rows of a dense table."""
     step = X.strides[1] // X.itemsize
     for row in range(np.uint64(first), np.uint64(stop)):
-        node, later = growth.node_of_row[row], min(int(row) + _LOOKAHEAD, stop - 1)
+        node, later = growth.node_of_row[row], lesser(np.int64(row) + _LOOKAHEAD, stop - 1)
         prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature * step)
         split = growth.nodes[node]
         right = goes_right(split, np.float64(X[row, np.uint32(split.feature)]), sets)
-        growth.node_of_row[row] = max(np.int64(node), split.child + right)  # a leaf keeps its rows
+        growth.node_of_row[row] = greater(
+            np.int64(node), split.child + right
+        )  # a leaf keeps its rows
 
 
 @kernel()
@@ -86,8 +88,8 @@ def walk_columns(columns: Columns, growth: Growth, spans: Array) -> None:
             work[default].cut = work[node].cut
             work[default].missing_right = not nodes[node].missing_left
             end, span = columns.features[column].stop, spans[column]
-            span[0] = min(span[0], start) if span[1] else start
-            span[1] = max(span[1], end if missing < end else stop)
+            span[0] = lesser(span[0], start) if span[1] else start
+            span[1] = greater(span[1], end if missing < end else stop)
     for row in range(len(node_of_row)):
         node_of_row[row] = work[node_of_row[row]].default
     for node in parents:

@@ -10,7 +10,7 @@ and T in all, it needs three running sums and one constant:
 from .._runtime import Array, inline
 from .growth import TIE, Growth
 
-Screen = tuple[float, float, float, float]
+type Screen = tuple[float, float, float, float]
 
 _CANCELLATION = 1e-10  # bounds what running sums of squares lose
 

@@ -14,7 +14,7 @@ from .columns import sort_columns
 from .gain import CANDIDATE, Search, new_search
 from .growth import Growth
 
-_Task = list[Callable[[], None]]
+type _Task = list[Callable[[], None]]
 
 
 class SortedTable:

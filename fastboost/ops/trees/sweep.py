@@ -10,7 +10,7 @@ first sweep ends at the split of missing from present.
 
 import numpy as np
 
-from .._runtime import Array, Bundle, inline, kernel, prefetch
+from .._runtime import Array, Bundle, greater, inline, kernel, lesser, prefetch, record_type
 from .columns import NEW_VALUE, ROW, Columns
 from .gain import NO_GAIN, Search, begin_sweep, offer_split
 from .growth import TIE, Growth, add_weight, weight_of
@@ -18,9 +18,9 @@ from .screen import open_screen, surplus, with_row
 
 _LOOKAHEAD = 32
 
-TAG = np.dtype([("weight", np.float64), ("node", np.uint32), ("label", np.uint32)])
+TAG = record_type([("weight", np.float64), ("node", np.uint32), ("label", np.uint32)])
 
-_STATE = np.dtype(
+_STATE = record_type(
     [(name, np.float64) for name in ("share", "own", "overlap", "constant", "scale", "bar")]
     + [("last", np.int64), ("active", np.int64)]  # the position of the node's latest row, or -1
 )
@@ -91,7 +91,7 @@ def _may_gain(growth: Growth, search: Search, scan: RowScan, nodes: Array) -> bo
     for node in nodes:
         state = growth.work[node]
         rest = 1 - weight_of(growth, scan.common, node) / state.weight
-        if 2 * rest + TIE >= max(state.floor, search.found[node].highest):
+        if 2 * rest + TIE >= greater(state.floor, search.found[node].highest):
             return True
     return False
 
@@ -123,7 +123,7 @@ def _refresh(growth: Growth, search: Search, scan: RowScan, node: int) -> None:
     state.share, state.own, state.overlap, state.constant = open_screen(
         growth, node, search.left[node]
     )
-    state.bar = max(growth.work[node].floor, search.found[node].highest)
+    state.bar = greater(growth.work[node].floor, search.found[node].highest)
 
 
 @inline()
@@ -133,7 +133,7 @@ def _sweep_nodes(
     """Cross a range of positions, trying every threshold inside it."""
     entries, value_start, left = columns.order[start:], start, search.left
     for i in range(stop - start):
-        later = entries[np.uint64(min(i + _LOOKAHEAD, stop - start - 1))] & ROW
+        later = entries[np.uint64(lesser(i + _LOOKAHEAD, stop - start - 1))] & ROW
         prefetch(scan.tags, later)
         row = entries[i] & ROW
         value_start = start + i if entries[i] >= NEW_VALUE else value_start
@@ -147,7 +147,7 @@ def _sweep_nodes(
         is_threshold = (np.uint64(state.last) < np.uint64(value_start)) & (node != 0)
         if is_threshold & (surplus(growth, screen, state.bar) >= 0):
             offer_split(growth, search, int(node), state.last, start + i)
-            state.bar = max(state.bar, search.found[node].highest)
+            state.bar = greater(state.bar, search.found[node].highest)
         state.last = start + i
         if growth.n_classes > 2:
             screen = with_row(

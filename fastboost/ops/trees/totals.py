@@ -1,6 +1,6 @@
 """The sums over the rows of the newest nodes, from which their search starts."""
 
-from .._runtime import Array, inline, kernel, wide_vectors
+from .._runtime import Array, greater, inline, kernel, lesser, wide_vectors
 from ..reweighting import tally_leaves
 from .growth import Growth
 
@@ -73,11 +73,11 @@ def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
                 if not knows_ranges:
                     for row in range(len(values)):
                         value, inside = values[row], (places[row] == this) & (weights[row] > 0)
-                        low = min(low, value if inside else _BEYOND)
-                        high = max(high, value if inside else -_BEYOND)
+                        low = lesser(low, value if inside else _BEYOND)
+                        high = greater(high, value if inside else -_BEYOND)
                     state.low, state.high = low, high
                 elif low <= high:
-                    scale, total, part = 1 / max(high - low, 1e-300), 0.0, 0.0
+                    scale, total, part = 1 / greater(high - low, 1e-300), 0.0, 0.0
                     for row in range(len(values)):
                         weight, old_share = weights[row], shares[row]
                         inside = (places[row] == this) & (weight > 0)
@@ -95,11 +95,14 @@ def _sum_targets_by_row(growth: Growth, targets: Array) -> None:
     for row in range(len(weights)):
         if node_of_row[row] >= first and weights[row] > 0:
             state = growth.work[node_of_row[row]]
-            state.low, state.high = min(state.low, targets[row]), max(state.high, targets[row])
+            state.low, state.high = (
+                lesser(state.low, targets[row]),
+                greater(state.high, targets[row]),
+            )
     for row in range(len(weights)):
         if node_of_row[row] >= first and weights[row] > 0:
             state = growth.work[node_of_row[row]]
-            share = (targets[row] - state.low) / max(state.high - state.low, 1e-300)
+            share = (targets[row] - state.low) / greater(state.high - state.low, 1e-300)
             growth.shares[row] = share
             growth.totals[node_of_row[row], 0] += weights[row]
             growth.totals[node_of_row[row], 1] += weights[row] * share

@@ -1,9 +1,9 @@
+import copy
 import gc
+import pickle
 
 import numpy as np
 import pytest
-from numba import njit
-from numba.core.errors import TypingError
 
 from fastboost.ops._runtime import Array, Bundle, Constant, bind, inline, kernel, read_only
 
@@ -27,18 +27,6 @@ def _read(everything):
     return 2 * value if everything.is_doubled else value
 
 
-@kernel()
-def _unless_constant(everything):
-    if everything.count != 1:
-        return everything.table.no_such_attribute
-    return 0
-
-
-@kernel()
-def _builtins(a, b):
-    return min(a, b), max(a, b), int(a)
-
-
 def _everything(table, count=1, is_doubled=False):
     records = np.array([(1, 2), (3, 4)], [("first", np.int8), ("second", np.float64)])
     return Everything(table, records, count, is_doubled=is_doubled, share=-0.25)
@@ -60,18 +48,19 @@ def test_a_bundle_keeps_its_arrays_and_shows_changes_to_them():
     assert _read(everything) == 4
 
 
-def test_a_branch_that_a_constant_rules_out_is_not_compiled():
-    assert _unless_constant(_everything(np.zeros((1, 2)), Constant(1))) == 0
-    with pytest.raises(TypingError):
-        _unless_constant(_everything(np.zeros((1, 2)), 1))
-    assert gc.isenabled()
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda b: pickle.loads(pickle.dumps(b))])
+def test_a_copy_reads_its_own_memory(duplicate):
+    everything = _everything(np.zeros((1, 2)), Constant(1))
+    twin = duplicate(everything)
+    everything.table[0, 1], twin.table[0, 1] = 5, 7
+    assert (_read(everything), _read(twin)) == (4, 6)
+    assert type(twin.count) is Constant
 
 
-@pytest.mark.parametrize(("a", "b"), [(1, 2), (2, -1), (-2.7, 3), (1.5, np.nan), (7.9, -np.inf)])
-def test_builtins_keep_their_meaning(a, b):
-    assert _builtins(a, b) == (min(a, b), max(a, b), int(a))
-
-
-def test_other_users_of_numba_are_untouched():
-    _builtins(1, 2)
-    assert njit(lambda n: max(np.arange(n) * 2))(4) == 6
+def test_a_field_cannot_be_replaced():
+    everything = _everything(np.zeros((1, 2)))
+    with pytest.raises(AttributeError, match="table"):
+        everything.table = np.ones((1, 2))
+    with pytest.raises(AttributeError, match="table"):
+        del everything.table
+    assert _read(everything) == -1

@@ -1,50 +1,15 @@
-import signal
 import threading
 import time
 import weakref
+from types import SimpleNamespace
 
+import joblib
 import numpy as np
 import pytest
 
 import fastboost
-from fastboost.ops._runtime import exp, kernel, log1p, run_tasks, wide_vectors
-from fastboost.ops._runtime.interrupts import answer_interrupts, deferred_interrupts
+from fastboost.ops._runtime import pool, run_tasks
 from fastboost.ops._runtime.spin import FINISHED, OFFERED, await_signal
-
-
-@kernel()
-def _apply(x, exps, logs):
-    wide_vectors()
-    for i in range(len(x)):
-        exps[i], logs[i] = exp(x[i]), log1p(x[i])
-
-
-def _exp_and_log1p(x):
-    results = np.empty((2, len(x)))
-    _apply(x, *results)
-    return results
-
-
-def _ulps(values, function, x):
-    exact = function(x.astype(np.longdouble))
-    return np.max(np.abs(values - exact) / np.spacing(np.abs(exact.astype(float))))
-
-
-@pytest.mark.parametrize("limits", [(-745, -700), (-700, 709.7), (-2, 2), (-1e-9, 1e-9)])
-def test_exp_is_within_two_ulps(rng, limits):
-    x = rng.uniform(*limits, 20_001)
-    assert _ulps(_exp_and_log1p(x)[0], np.exp, x) <= 2
-
-
-def test_log1p_is_within_two_ulps(rng):
-    x = np.append(np.exp(rng.uniform(-700, 700, 20_001)), rng.uniform(-1, 1, 20_000))
-    assert _ulps(_exp_and_log1p(x)[1], np.log1p, x) <= 2
-
-
-def test_special_values_match_numpy():
-    x = np.tile([np.nan, np.inf, -np.inf, 0.0, -1.0, -2.0, -746.0, 710.0, 1e308, -1e308, 5e-324], 9)
-    with np.errstate(all="ignore"):
-        np.testing.assert_allclose(_exp_and_log1p(x), [np.exp(x), np.log1p(x)], rtol=4e-16)
 
 
 def test_tasks_run_once_each_on_several_threads():
@@ -109,25 +74,21 @@ def test_bad_thread_counts_are_refused(n):
         fastboost.set_num_threads(n)
 
 
-def test_a_handler_that_installs_another_is_not_put_back():
-    seen = []
-
-    def second(*details):
-        seen.append("second")
-
-    def first(*details):
-        seen.append("first")
-        signal.signal(signal.SIGINT, second)
-
-    original = signal.signal(signal.SIGINT, first)
-    try:
-        with deferred_interrupts():
-            signal.raise_signal(signal.SIGINT)
-            assert seen == []
-            answer_interrupts()
-            signal.raise_signal(signal.SIGINT)
-            assert seen == ["first"]
-        assert seen == ["first", "second"]
-        assert signal.getsignal(signal.SIGINT) is second
-    finally:
-        signal.signal(signal.SIGINT, original)
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, 6),
+        ({"OMP_NUM_THREADS": "1"}, 1),
+        ({"OMP_NUM_THREADS": "4,2"}, 4),
+        ({"OMP_NUM_THREADS": "64"}, 6),
+        ({"OMP_NUM_THREADS": "0"}, 6),
+        ({"OMP_NUM_THREADS": ""}, 6),
+        ({"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "9"}, 9),
+    ],
+)
+def test_the_default_thread_count_keeps_to_limits(monkeypatch, variables, expected):
+    monkeypatch.setattr(pool, "os", SimpleNamespace(environ=variables))
+    monkeypatch.setattr(pool, "numba", SimpleNamespace(config=SimpleNamespace(NUMBA_NUM_THREADS=9)))
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 6)  # a container's quota
+    monkeypatch.setattr(pool, "_num_threads", 0)
+    assert fastboost.get_num_threads() == expected
