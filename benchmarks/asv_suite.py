@@ -3,7 +3,7 @@
 from functools import cache
 
 from .cases import CASES
-from .race import Run
+from .run import Run
 
 _TRACKED = {name: case for name, case in CASES.items() if not case.is_slow}
 

@@ -11,7 +11,8 @@ import fastboost
 
 from . import data, peers
 from .fit_cases import Source, fit_model, fit_trees
-from .race import Case, Run
+from .race import Case
+from .run import Run
 
 _ROUNDS = 50
 _TABLES: dict[str, Source] = {

@@ -18,6 +18,12 @@ class Split(NamedTuple):
     X_test: Any
     y_test: Any
 
+    def accuracy(self, model: Any) -> float:
+        """On the held-out rows, and R² for regression."""
+        if self.y.dtype.kind == "f":
+            return float(model.score(self.X_test, self.y_test))
+        return float(np.mean(np.ravel(model.predict(self.X_test)) == self.y_test))
+
 
 def _split(X: Any, y: Any, n_rows: int) -> Split:
     return Split(X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:])

@@ -12,29 +12,27 @@ from sklearn.base import clone
 import fastboost
 from fastboost import AdaBoostClassifier, SmoothSVC, reference
 
-from . import data, peers
+from . import data, peers, remote_jobs
 from .data import Split
-from .race import BOOSTERS, Case, Run
+from .race import BOOSTERS, AnyRun, Case
+from .remote import RemoteRun
+from .run import Run
 
 ROUNDS = 200
 Source = Callable[[], Split]
 
 
-def _accuracy(split: Split, model: Any) -> float:
-    if split.y.dtype.kind == "f":
-        return float(model.score(split.X_test, split.y_test))
-    return float(np.mean(np.ravel(model.predict(split.X_test)) == split.y_test))
-
-
 def fit_model(source: Source, make: Callable[[str], Any], contender: str) -> Run:
     split, model = source(), make(contender)
-    return Run(lambda: clone(model).fit(split.X, split.y), partial(_accuracy, split))
+    return Run(lambda: clone(model).fit(split.X, split.y), split.accuracy)
 
 
 def fit_trees(
     source: Source, depth: int, contender: str, rounds: int = ROUNDS, **options: Any
-) -> Run:
+) -> AnyRun:
     split, wanted = source(), rounds
+    if contender == "CatBoost":
+        return RemoteRun(remote_jobs.catboost_fit, depth, rounds, split)
     if contender in ("scikit-learn", "reference"):  # at about 100 ns a cell, a level and a round
         rounds = int(np.clip(1e7 / (split.X.size * depth), 1, wanted))
     if contender == "reference":
@@ -43,7 +41,7 @@ def fit_trees(
         )
     else:
         call = partial(peers.booster(contender, depth, rounds, **options).fit, split.X, split.y)
-    return Run(call, partial(_accuracy, split) if rounds == wanted else None, wanted / rounds)
+    return Run(call, split.accuracy if rounds == wanted else None, wanted / rounds)
 
 
 def _by_threads(source: Source, depth: int, contender: str) -> Run:
@@ -67,7 +65,7 @@ def _spirals(contender: str) -> Run:
     else:
         learner = SmoothSVC(kernel="linear", C=0.1, solver="bfgs")
         call = partial(AdaBoostClassifier(learner, random_state=0, **settings).fit, X, y)
-    return Run(call, partial(_accuracy, Split(X, y, X, y)))
+    return Run(call, Split(X, y, X, y).accuracy)
 
 
 def _boost_svms(source: Source, contender: str) -> Run:
@@ -79,6 +77,12 @@ def _boost_svms(source: Source, contender: str) -> Run:
     # Its weights sum to 1, hence C. It stops at a learner that fails, and so is timed on 5 rounds.
     model = ensemble.AdaBoostClassifier(svm.SVC(C=len(split.y)), n_estimators=5, random_state=0)
     return Run(partial(model.fit, split.X, split.y), scale=10)
+
+
+def _fit_kernel_svm(source: Source, contender: str) -> AnyRun:
+    if contender == "oneDAL":
+        return RemoteRun(remote_jobs.onedal_fit, source())
+    return fit_model(source, peers.kernel_svm, contender)
 
 
 def _linear_svm(contender: str) -> Any:
@@ -202,13 +206,13 @@ def tree_cases() -> Iterator[Case]:
 def margin_cases() -> Iterator[Case]:
     svms, sklearn = ("scikit-learn", "oneDAL"), ("scikit-learn",)
     for n in (200, 1000, 3000, 10_000):
-        prepare = partial(fit_model, partial(data.clusters, n, 20), peers.kernel_svm)
+        prepare = partial(_fit_kernel_svm, partial(data.clusters, n, 20))
         yield Case(f"fit SmoothSVC, {n:,} × 20", prepare, svms, {"oneDAL": 1, "scikit-learn": 1})
     for name in filter(data.has_table, ["satimage"]):
-        prepare = partial(fit_model, partial(data.table, name, "standardised"), peers.kernel_svm)
+        prepare = partial(_fit_kernel_svm, partial(data.table, name, "standardised"))
         yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 1, "scikit-learn": 1}, True)
     for name in filter(data.has_table, ("magic", "adult")):
-        prepare = partial(fit_model, partial(data.table, name, "standardised"), peers.kernel_svm)
+        prepare = partial(_fit_kernel_svm, partial(data.table, name, "standardised"))
         yield Case(f"fit SmoothSVC, {name}", prepare, svms, {"oneDAL": 2, "scikit-learn": 10}, True)
     for n, d in ((500, 10), (10_000, 20), (100_000, 50), (5000, 500)):
         source, size = partial(data.clusters, n, d), f"{n:,} × {d}"

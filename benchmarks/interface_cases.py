@@ -16,7 +16,8 @@ from sklearn.base import clone
 import fastboost
 
 from . import data, peers
-from .race import Case, Run
+from .race import Case
+from .run import Run
 
 TENTH = "ten times a tenth"
 

@@ -2,11 +2,10 @@
 
 import statistics
 import time
-import timeit
 import tracemalloc
 from typing import NamedTuple
 
-from .race import BOOSTERS, Case, Run
+from .race import BOOSTERS, AnyRun, Case, missing_rivals
 
 _TURNS = 3
 _SETTLING = 0.2  # seconds, in which the last contender's idle threads stop spinning
@@ -49,8 +48,9 @@ class Result(NamedTuple):
             f"{self.speedup(name):.3g}× {name}" for name in self.timings if name != "fastboost"
         ]
         missed = [f"MISSES {self.case.targets[rival]:.3g}× {rival}" for rival in self.misses()]
+        absent = [f"{name} is missing" for name in self.case.rivals if name in missing_rivals()]
         ours = format_seconds(self.timings["fastboost"].seconds)
-        return f"{self.case.name}: {ours}; {', '.join(ratios + missed)}"
+        return f"{self.case.name}: {ours}; {', '.join(ratios + missed + absent)}"
 
 
 def measure(case: Case) -> Result:
@@ -69,22 +69,17 @@ def measure(case: Case) -> Result:
 class _Clock:
     """Keeps the median time of each turn, after a first call that warms up."""
 
-    def __init__(self, run: Run, is_ours: bool) -> None:
+    def __init__(self, run: AnyRun, is_ours: bool) -> None:
         time.sleep(_SETTLING)
-        started = time.perf_counter()
-        result = run.call()
-        seconds = time.perf_counter() - started
-        self.run, self._accuracy = run, run.accuracy(result) if run.accuracy else None
+        self.run = run
+        seconds, self._accuracy = run.warm_up()
         self._medians = [seconds] if seconds > _LONG and not is_ours else []
 
     def take_turn(self) -> None:
         if min(self._medians, default=0.0) > _LONG:
             return
         time.sleep(_SETTLING)
-        times = [timeit.timeit(self.run.call, number=1)]
-        while sum(times) < _BUDGET and len(times) < 1000:
-            times.append(timeit.timeit(self.run.call, number=1))
-        self._medians.append(statistics.median(times))
+        self._medians.append(statistics.median(self.run.repeat(_BUDGET)))
 
     def timing(self) -> Timing:
         return Timing(min(self._medians) * self.run.scale, self._accuracy, self.run.scale != 1)

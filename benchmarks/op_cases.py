@@ -9,7 +9,10 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from fastboost import ops, reference
 
-from .race import Case, Run
+from . import remote_jobs
+from .race import REMOTE, AnyRun, Case
+from .remote import RemoteRun
+from .run import Run
 
 Arguments = Callable[[np.random.Generator], tuple[Any, ...]]
 
@@ -27,12 +30,16 @@ def _op(
     twins = {"fastboost": ops, "reference": reference}
     functions = {who: partial(getattr(module, name), **options) for who, module in twins.items()}
 
-    def prepare(contender: str) -> Run:
+    def prepare(contender: str) -> AnyRun:
         def error(result: Any) -> float:
             expected = compare(functions["reference"](*make(np.random.default_rng(0))))
             return float(np.abs(compare(result) - expected).max())
 
-        call = partial((functions | (peers or {}))[contender], *make(np.random.default_rng(0)))
+        function = (functions | (peers or {}))[contender]
+        arguments = make(np.random.default_rng(0))
+        if contender in REMOTE:  # its function does not do the op: it starts a run elsewhere
+            return function(*arguments)
+        call = partial(function, *arguments)
         return Run(call, error if contender == "fastboost" and name != "bfgs_update" else None)
 
     targets = {"reference": 1.0} | (targets or {})
@@ -41,12 +48,6 @@ def _op(
 
 def _pair(n: int, d: int, rng: np.random.Generator) -> tuple[Any, ...]:
     return tuple(rng.standard_normal((2, n, d)))
-
-
-def _onedal_rbf(gamma: float, X: Any, Y: Any) -> Any:
-    import daal4py
-
-    return daal4py.kernel_function_rbf(sigma=(2 * gamma) ** -0.5).compute(X, Y).values
 
 
 def _labelled(n: int, d: int, rng: np.random.Generator) -> tuple[Any, ...]:
@@ -101,7 +102,7 @@ def op_cases() -> Iterator[Case]:
     ):
         peers = {
             "scikit-learn": partial(rbf_kernel, gamma=1 / d),
-            "oneDAL": partial(_onedal_rbf, 1 / d),
+            "oneDAL": partial(RemoteRun, remote_jobs.onedal_gram, 1 / d),
         }
         targets = {"oneDAL": 2.0, "scikit-learn": 4.0} if n > 100 else {}
         if d == 256:

@@ -1,8 +1,8 @@
-"""The rivals, at their defaults apart from depth, rounds and threads."""
+"""The rivals in this process, at their defaults apart from depth, leaves, rounds and threads."""
 
 from typing import Any
 
-from sklearn import ensemble, tree
+from sklearn import ensemble, svm, tree
 
 import fastboost
 
@@ -22,16 +22,6 @@ def booster(name: str, depth: int, rounds: int, **options: Any) -> Any:
         return XGBClassifier(
             max_depth=depth, n_estimators=rounds, n_jobs=threads, enable_categorical=True
         )
-    if name == "CatBoost":
-        from catboost import CatBoostClassifier
-
-        return CatBoostClassifier(
-            depth=depth,
-            iterations=rounds,
-            thread_count=threads,
-            verbose=0,
-            allow_writing_files=False,
-        )
     if name == "HistGradientBoosting":
         return ensemble.HistGradientBoostingClassifier(
             max_depth=depth, max_iter=rounds, early_stopping=False
@@ -46,8 +36,4 @@ def booster(name: str, depth: int, rounds: int, **options: Any) -> Any:
 
 
 def kernel_svm(name: str) -> Any:
-    if name == "oneDAL":
-        from sklearnex.svm import SVC
-    else:
-        from sklearn.svm import SVC
-    return fastboost.SmoothSVC(random_state=0) if name == "fastboost" else SVC()
+    return fastboost.SmoothSVC(random_state=0) if name == "fastboost" else svm.SVC()

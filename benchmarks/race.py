@@ -2,24 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+
+from . import rivals
+from .remote import RemoteRun
+from .run import Run
+
+type AnyRun = Run | RemoteRun
 
 BOOSTERS = ("LightGBM", "XGBoost", "CatBoost", "HistGradientBoosting")
-_MODULES = {
-    "LightGBM": "lightgbm",
-    "XGBoost": "xgboost",
-    "CatBoost": "catboost",
-    "oneDAL": "sklearnex",
-}
+# The optional rivals: modules in this environment, and distributions in the rivals' own.
+LOCAL = {"LightGBM": "lightgbm", "XGBoost": "xgboost"}
+REMOTE = {"CatBoost": "catboost", "oneDAL": "scikit-learn-intelex"}
 
 
-class Run(NamedTuple):
-    """A prepared call. A slow peer may do only 1/scale of the job, and its time is scaled up."""
+@cache
+def missing_rivals() -> dict[str, str]:
+    """The command that installs each missing rival. One that is there but broken is not missing."""
+    installed = rivals.versions(rivals.PACKAGES)
+    local = [name for name, module in LOCAL.items() if not find_spec(module)]
+    remote = [name for name, distribution in REMOTE.items() if distribution not in installed]
+    return {
+        **dict.fromkeys(local, "pip install '.[bench]'"),
+        **dict.fromkeys(remote, "python -m benchmarks.rivals"),
+    }
 
-    call: Callable[[], Any]
-    accuracy: Callable[[Any], float] | None = None
-    scale: float = 1.0
+
+def missing_notes() -> list[str]:
+    return [
+        f"{name} is missing from the race: `{command}` installs it."
+        for name, command in missing_rivals().items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -27,7 +41,7 @@ class Case:
     """`prepare(contender)` does all the untimed work."""
 
     name: str
-    prepare: Callable[[str], Run]
+    prepare: Callable[[str], AnyRun]
     rivals: tuple[str, ...]
     targets: dict[str, float] = field(
         default_factory=dict
@@ -36,7 +50,4 @@ class Case:
 
     @property
     def contenders(self) -> list[str]:
-        installed = [
-            name for name in self.rivals if name not in _MODULES or find_spec(_MODULES[name])
-        ]
-        return ["fastboost", *installed]
+        return ["fastboost", *(name for name in self.rivals if name not in missing_rivals())]
