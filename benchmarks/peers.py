@@ -24,7 +24,7 @@ def booster(name: str, depth: int, rounds: int, **options: Any) -> Any:
         )
     if name == "HistGradientBoosting":
         return ensemble.HistGradientBoostingClassifier(
-            max_depth=depth, max_iter=rounds, early_stopping=False
+            max_depth=depth, max_leaf_nodes=None, max_iter=rounds, early_stopping=False
         )
     if name == "scikit-learn":
         return ensemble.AdaBoostClassifier(
