@@ -1,4 +1,4 @@
-"""Prints the ratios at the end of the short run."""
+"""Prints the ratios, and the rivals that are missing, at the end of the short run."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import pytest
 
 from .cases import CASES
 from .measure import Result, Timing
+from .race import missing_notes
 
 _TIMINGS: dict[str, dict[str, Timing]] = {}
 
@@ -22,4 +23,6 @@ def pytest_terminal_summary(terminalreporter: Any) -> Any:
     for name, measured in _TIMINGS.items():
         if "fastboost" in measured:
             terminalreporter.line(Result(CASES[name], measured).summary())
+    for note in missing_notes():
+        terminalreporter.line(note, yellow=True)
     return outcome

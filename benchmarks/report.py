@@ -5,8 +5,8 @@ import os
 import platform
 import re
 import statistics
+import sys
 import warnings
-from importlib.metadata import distributions
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -14,16 +14,15 @@ from numba.core.codegen import get_host_cpu_features, ll
 
 import fastboost
 
+from . import rivals
 from .cases import CASES
 from .interface_cases import TENTH
 from .measure import Result, format_seconds, measure
-from .race import BOOSTERS
+from .race import BOOSTERS, REMOTE, missing_notes
 from .startup import measure_startup
 
 DOCS = Path(__file__).parents[1] / "docs"
-_LIBRARIES = (
-    "numba numpy scipy scikit-learn lightgbm xgboost xgboost-cpu catboost scikit-learn-intelex"
-)
+_LIBRARIES = ("numba", "numpy", "scipy", "scikit-learn", "lightgbm", "xgboost", "xgboost-cpu")
 _YARDSTICKS = ("X @ Y.T", TENTH)  # not rivals: they do only part of the job
 _REAL_TABLES = ("adult", "banana", "magic", "mushroom", "phoneme", "spambase")
 _CHARTED = "|".join(
@@ -41,23 +40,33 @@ _CHARTED = "|".join(
 
 _PAGE = """# Benchmarks
 
-`python -m benchmarks.report` writes this page, after `pip install '.[bench]'`.
+```sh
+pip install '.[bench]'        # with LightGBM and XGBoost
+python -m benchmarks.rivals   # CatBoost and oneDAL, into .venv/rivals
+python -m benchmarks.report   # writes this page
+```
+
+CatBoost and oneDAL have no builds for Python 3.15, so the second command builds them an environment
+from `benchmarks/rivals.txt`, with `python3.14` or the interpreter given as `--python`. The report
+and `pytest benchmarks` name any rival that is missing. One that is installed and fails is an error.
 
 ![Speed-up over the fastest rival, for the main cases](images/speed.png)
 
 ## Method
 
 - Hardware: {hardware}.
-- Versions: {versions}.
+- Versions: {versions}.{missing}
 - A figure is the rival's time over fastboost's: same input, same run, same threads, through the
   public call. After a warm-up, the contenders take three turns each, and a time is the least of
   the turns' medians. A call of over two seconds is timed once.
+- CatBoost and oneDAL run in a process of their own. It gets the input beforehand and times the
+  calls itself, so no transfer is counted.
 - On a shared machine a ratio can move by a third from one run to the next.
 - Ensembles of trees have 200 rounds unless named, and the regressor 50. Rivals keep their defaults
-  apart from depth, rounds and threads. Of LightGBM, XGBoost, CatBoost and HistGradientBoosting only
-  the fastest of those run is shown. They bin the data and fit another loss, so their accuracy
-  differs. HistGradientBoosting stops at 31 leaves, whatever the depth, and LightGBM passes over
-  rare categories and nearly empty columns. `SVC` solves another problem than `SmoothSVC`, to 1e-3.
+  apart from depth, rounds and threads, and may grow all the leaves that the depth allows. Of
+  LightGBM, XGBoost, CatBoost and HistGradientBoosting only the fastest of those run is shown. They
+  bin the data and fit another loss, so their accuracy differs. LightGBM passes over rare categories
+  and nearly empty columns. `SVC` solves another problem than `SmoothSVC`, to 1e-3.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
 - "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
@@ -87,6 +96,7 @@ _PAGE = """# Benchmarks
 |---|---|
 | `pytest benchmarks` | the quicker cases, with ratios to the reference and installed rivals |
 | `python -m benchmarks.report --only 'fit stumps'` | the matching cases, printed only |
+| `python -m benchmarks.report --only 'whole process'` | the start-up times, printed only |
 | `asv machine --yes`, then `asv run HEAD^!` | time, peak memory and accuracy of one commit |
 | `asv continuous HEAD~1 HEAD` | what a commit changed |
 | `asv publish`, then `asv preview` | the history as a web site |
@@ -98,26 +108,32 @@ On Linux, `--launch-method forkserver` makes `asv run` and `asv continuous` seve
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", help="print the cases that match this pattern, and write nothing")
-    pattern = parser.parse_args().only
+    pattern = parser.parse_args().only or ""
     warnings.simplefilter("ignore")
+    for note in missing_notes():
+        print(note, flush=True)
     results = []
     for name, case in CASES.items():
-        if re.search(pattern or "", name):
+        if re.search(pattern, name):
             results.append(measure(case))
             print(results[-1].summary(), flush=True)
+    for result in measure_startup(pattern):
+        results.append(result)
+        print(result.summary())
+    if not results:
+        parser.error(f"no case matches {pattern!r}")
     if not pattern:
-        write_page(results + measure_startup())
+        write_page(results)
 
 
 def write_page(results: list[Result]) -> None:
     losses = [result for result in results if _least_speedup(result) < 1]
-    versions = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
     vectors = "AVX-512" if "+avx512f" in get_host_cpu_features() else "no AVX-512"
     page = _PAGE.format(
         hardware=f"{ll.get_host_cpu_name()} ({platform.machine()}, {vectors}), "
         f"{os.cpu_count()} cores, {fastboost.get_num_threads()} threads",
-        versions=f"Python {platform.python_version()}, "
-        + ", ".join(f"{name} {versions[name]}" for name in _LIBRARIES.split() if name in versions),
+        versions=_versions(),
+        missing="".join(f"\n- {note}" for note in missing_notes()),
         losses=_table(losses),
         misses=_table([result for result in results if result.misses() and result not in losses]),
         geometric_mean=_geometric_mean(results),
@@ -127,14 +143,25 @@ def write_page(results: list[Result]) -> None:
     _draw_chart([result for result in results if re.search(_CHARTED, result.case.name)])
 
 
+def _versions() -> str:
+    def listed(python: str, installed: dict[str, str], names: tuple[str, ...]) -> str:
+        libraries = [f"{name} {installed[name]}" for name in names if name in installed]
+        return ", ".join((f"Python {python}", *libraries))
+
+    here = listed(platform.python_version(), rivals.versions(*sys.path), _LIBRARIES)
+    if remote := rivals.versions(rivals.PACKAGES):
+        return f"{here}; on {listed(rivals.VERSION, remote, tuple(REMOTE.values()))}"
+    return here
+
+
 def _rivals(result: Result) -> list[str]:
     hidden = {"fastboost", *BOOSTERS} - {result.fastest("boosters")}
     return [name for name in result.timings if name not in hidden]
 
 
 def _least_speedup(result: Result) -> float:
-    rivals = [name for name in _rivals(result) if name not in _YARDSTICKS]
-    return min(map(result.speedup, rivals), default=1.0)
+    names = [name for name in _rivals(result) if name not in _YARDSTICKS]
+    return min(map(result.speedup, names), default=1.0)
 
 
 def _ratio(value: float) -> str:
