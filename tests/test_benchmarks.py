@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+import fastboost
 from benchmarks import race, report, rivals, startup
 from benchmarks.measure import Result, Timing, measure
 from benchmarks.race import Case
@@ -41,7 +42,7 @@ def test_a_remote_rival_gets_our_input_and_threads():
     result = measure(_case(partial(RemoteRun, remote_jobs.total, np.arange(100_000))))
     assert result.timings["CatBoost"].accuracy == np.arange(100_000).sum()
     assert result.summary().endswith("× CatBoost, oneDAL is missing")
-    assert RemoteRun(remote_jobs.total, np.arange(3)).scale == 3
+    assert RemoteRun(remote_jobs.total, np.arange(3)).scale == fastboost.get_num_threads()
 
 
 def test_a_remote_run_times_each_call():
