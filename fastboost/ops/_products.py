@@ -4,12 +4,13 @@ A kernel calls both on one block while it is in cache, and so reads a matrix fro
 where two BLAS calls would read it twice.
 """
 
-from ._runtime import Array, inline
+from ._runtime import Array, inline, wide_vectors
 
 
 @inline("reassoc", "contract")
 def multiply(rows: Array, vector: Array, out: Array) -> None:
     """out = rows @ vector"""
+    wide_vectors()
     whole = len(rows) // 4 * 4
     for row in range(0, whole, 4):
         a = b = c = d = 0.0
@@ -25,6 +26,7 @@ def multiply(rows: Array, vector: Array, out: Array) -> None:
 
 @inline("reassoc", "contract")
 def dot(first: Array, second: Array) -> float:
+    wide_vectors()
     total = 0.0
     for i in range(len(first)):
         total += first[i] * second[i]
@@ -34,6 +36,7 @@ def dot(first: Array, second: Array) -> float:
 @inline("contract")
 def add_transposed(rows: Array, vector: Array, out: Array) -> None:
     """out += rows.T @ vector, without reading rows whose factor is zero."""
+    wide_vectors()
     n_waiting = i = j = k = 0
     for row in range(len(rows)):
         if vector[row] == 0:

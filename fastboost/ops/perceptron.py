@@ -86,6 +86,7 @@ def _sweep(
 
 @inline("reassoc", "contract")
 def _two_dots(x: Array, first: Array, second: Array) -> tuple[float, float]:
+    wide_vectors()
     a = b = 0.0
     for i in range(len(x)):
         a += x[i] * first[i]

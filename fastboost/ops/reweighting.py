@@ -26,6 +26,7 @@ def tally_leaves(
     leaves: Array, labels: Array, weights: Array, totals: Array, first: int, stop: int, classes: int
 ) -> None:
     """`tally` for the leaves from `first` to `stop`; rows in earlier leaves are left out."""
+    wide_vectors()
     for leaf in range(first, stop):
         for label in range(classes):
             totals[leaf, label] = 0.0

@@ -196,6 +196,7 @@ def _search_line(
 
 @inline("reassoc", "contract")
 def _value_between(problem: Problem, here: Point, there: Point, length: float) -> float:
+    wide_vectors()
     value = 0.0
     for i in range(len(problem.penalty)):
         value += problem.penalty[i] * _between(here.theta[i], there.theta[i], length) ** 2

@@ -195,6 +195,7 @@ def _solve(
 @inline()
 def _factorize(known: _Known, n_known: int, curvatures: Array, room: _Room) -> int:
     """Returns the number of rows with curvature, or -1."""
+    wide_vectors()
     active, roots, size, trace = room.active, room.roots, 0, 0.0
     for row in range(len(curvatures)):
         if known.slots[row] >= 0:

@@ -25,9 +25,10 @@ def _hold_blas() -> Iterator[None]:
         with _lock:
             if paths := [each.filepath for each in _blas().lib_controllers if each.num_threads > 1]:
                 threaded = _blas().select(filepath=paths)
-                # The outer limiter only restores, in case Ctrl-C lands inside the inner one.
-                limiters.enter_context(threaded.limit(limits=None))
-                limiters.enter_context(threaded.limit(limits=1))
+                # Ctrl-C may land while the limits are set, or while they are first restored.
+                original = limiters.enter_context(threaded.limit(limits=None))
+                limiters.callback(original.restore_original_limits)
+                threaded.limit(limits=1)
         yield
 
 

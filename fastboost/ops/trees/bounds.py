@@ -115,6 +115,7 @@ def search_bins(
 def _add_up_lane(
     columns: Columns, growth: Growth, sums: Array, scan: BinScan, node: int, index: int, edge: int
 ) -> None:
+    wide_vectors()
     lane = scan.lanes[index]
     feature, scale = columns.features[lane.feature], 1 / growth.work[node].weight
     bins, left = sums[node, lane.bin : lane.bin + feature.n_bins], scan.left[:, edge:]
@@ -140,6 +141,7 @@ def _add_up_lane(
 @inline("contract", "reassoc", "nnan", "nsz")
 def _weigh_edges(growth: Growth, scan: BinScan, node: int, n_edges: int) -> float:
     """Fill the shares, gains and bounds, and return the highest gain."""
+    wide_vectors()
     totals, scale = growth.totals[node], 1 / growth.work[node].weight
     shares, gains, bounds = scan.shares, scan.gains, scan.bounds
     first, second = scan.left[0], scan.left[1]
@@ -182,6 +184,7 @@ def _weigh_edges(growth: Growth, scan: BinScan, node: int, n_edges: int) -> floa
 
 @inline("nnan", "nsz")
 def _weigh_errors(growth: Growth, scan: BinScan, node: int, n_edges: int) -> None:
+    wide_vectors()
     most_left, most_right, most = scan.gains, scan.bounds, 0.0
     for label in range(growth.n_classes):
         left, total = scan.left[label], growth.totals[node, label]

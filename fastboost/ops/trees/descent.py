@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, aligned_zeros, greater, inline
+from .._runtime import Array, aligned_zeros, greater, inline, wide_vectors
 from .growth import goes_right, is_code
 
 _SMALL_TREE = 400  # nodes
@@ -47,6 +47,7 @@ def new_queue(height: int) -> Array:
 @inline()
 def vote_block(trees: Trees, room: Room, queue: Array | None, scores: Array) -> None:
     """Add every tree's votes. `queue` is None if all are stumps."""
+    wide_vectors()
     n_rows, places = len(scores), room.places
     for tree in range(len(trees.columns)):
         root, size = trees.roots[tree], trees.roots[tree + 1] - trees.roots[tree]
@@ -89,6 +90,7 @@ def add_vote(votes: Array, leaf: Any, scores: Array, row: int, column: int) -> N
 @inline()
 def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tuple[Array, float]:
     """Values and a threshold such that `value <= threshold` is exactly the node's rule."""
+    wide_vectors()
     split, slot = trees.nodes[node], trees.slots[node]
     values, recoded = room.block[slot], room.block[len(room.has_missing) + spare]
     if split.category_set >= 0:
@@ -104,6 +106,7 @@ def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tu
 @inline()
 def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
     """0 for the categories that go left, and otherwise 1."""
+    wide_vectors()
     if sets.shape[1] > 8:
         for row in range(len(codes)):
             sides[row] = goes_right(split, codes[row], sets)
@@ -128,6 +131,7 @@ def _has_wide_sets(trees: Trees, root: int, size: int) -> bool:
 @inline()
 def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) -> bool:
     """Find each row's leaf. Returns True if instead the votes could be added directly."""
+    wide_vectors()
     nodes, n_rows, places = trees.nodes[root:], len(scores), room.places
     heap, tops = queue[:16], queue[16:]  # three levels in heap order; the nodes that start a pass
     tops[0], n_done, n_tops = 0, 0, 1

@@ -131,22 +131,16 @@ def _vote_dense(
             for row in range(n_rows):
                 has_missing |= line[row] != line[row]
             room.has_missing[slot] = has_missing
-        _vote_block(trees, room, queue, ranked, scores[start : start + n_rows])
+        if ranked is None:
+            vote_block(trees, room, queue, scores[start : start + n_rows])
+        else:
+            ranks.vote_by_ranks(trees, room, ranked, scores[start : start + n_rows])
     return -1
 
 
 @inline()
-def _vote_block(
-    trees: Trees, room: Room, queue: Array | None, ranked: ranks.Ranked | None, scores: Array
-) -> None:
-    if ranked is None:
-        vote_block(trees, room, queue, scores)
-    else:
-        ranks.vote_by_ranks(trees, room, ranked, scores)
-
-
-@inline()
 def _find_bad_column(X: Array, cells: Array, start: int, n_rows: int, allow_nan: bool) -> int:
+    wide_vectors()
     block, found = cells[start * X.shape[1] : (start + n_rows) * X.shape[1]], len(cells) == 0
     for i in range(len(block)):
         found |= _is_bad(block[i], allow_nan)
@@ -191,6 +185,10 @@ def _vote_sparse(
                     if slot >= 0:
                         room.has_missing[slot] |= value != value
                         room.block[slot, row] = 0.0 if erasing else room.block[slot, row] + value
-            if not erasing:
-                _vote_block(trees, room, queue, ranked, scores[start : start + n_rows])
+            if erasing:
+                continue
+            if ranked is None:
+                vote_block(trees, room, queue, scores[start : start + n_rows])
+            else:
+                ranks.vote_by_ranks(trees, room, ranked, scores[start : start + n_rows])
     return -1

@@ -46,6 +46,7 @@ class TreeGrower:
         n_nodes = min(2 ** (min(self._max_depth, 32) + 1), 2 * n_rows) + 1
         n_nodes -= 2 * (n_nodes == 257)  # depth 7 needs 255 nodes, which a byte can index
         channels = n_classes + (min_leaf > 1)
+        is_usual = criterion == "gini" and min_leaf == 1  # all other settings share their kernels
         self.node_of_row = np.zeros(n_rows, index_type(n_nodes))
         self._growth = growth = Growth(
             nodes=np.zeros(n_nodes, NODE),
@@ -57,10 +58,10 @@ class TreeGrower:
             labels=np.zeros(0, np.uint8) if self._regression else targets,
             shares=np.zeros(n_rows if self._regression else 0),
             n_classes=_usually(2, n_classes),
-            n_channels=_usually(2, channels),
+            n_channels=_usually(2, channels) if is_usual else channels,
             is_regression=self._regression,
-            by_error=criterion == "error",
-            min_leaf=_usually(1, min(min_leaf, n_rows + 1)),
+            by_error=Constant(0) if is_usual else int(criterion == "error"),
+            min_leaf=Constant(1) if is_usual else min(min_leaf, n_rows + 1),
             min_fraction=min_fraction,
         )
         self._search = search = LevelSearch(table, growth)

@@ -73,7 +73,7 @@ class Growth(Bundle):
     n_classes: int
     n_channels: int
     is_regression: bool
-    by_error: bool
+    by_error: int
     min_leaf: int
     min_fraction: float  # of the root's weight, in each leaf
 

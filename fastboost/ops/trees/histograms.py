@@ -285,6 +285,7 @@ def fill_histograms(growth: Growth, histograms: Histograms, panel: Panel) -> Non
 
 @inline()
 def _subtract(growth: Growth, histograms: Histograms, panel: Panel, node: int, other: int) -> None:
+    wide_vectors()
     own, cells = growth.work[node], histograms.cells
     line = cells[_panel_cells(histograms, panel, node)]
     parent = cells[_panel_cells(histograms, panel, int(own.parent))]
@@ -330,7 +331,7 @@ def _add_picked_rows(growth: Growth, histograms: Histograms, panel: Panel) -> No
         prefetch(panel.bins, later_start + lesser(width, 32))
         prefetch(growth.weights, later)
         node, weight = growth.node_of_row[row], growth.weights[row]
-        base = np.uint64(((0 if at_root else node) * n_bins + panel.first_bin) * channels)
+        base = np.uint64(((0 if at_root else np.int64(node)) * n_bins + panel.first_bin) * channels)
         if growth.is_regression:
             part = weight * growth.shares[row]
             for j in range(len(bins)):

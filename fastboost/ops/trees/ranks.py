@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .._runtime import Array, aligned_zeros, greater, inline, instruction, lesser
+from .._runtime import Array, aligned_zeros, greater, inline, instruction, lesser, wide_vectors
 from .descent import Room, Trees, add_vote
 from .growth import trees_of_nodes
 
@@ -98,6 +98,7 @@ def prepare_ranks(ranking: Ranking) -> Ranked:
 
 @inline()
 def vote_by_ranks(trees: Trees, room: Room, ranked: Ranked, scores: Array) -> None:
+    wide_vectors()
     ranking, labels = ranked.ranking, ranked.labels
     for slot in range(len(trees.features)):
         _encode(ranked, slot, room.block[slot, : len(scores)])
@@ -111,6 +112,7 @@ def vote_by_ranks(trees: Trees, room: Room, ranked: Ranked, scores: Array) -> No
 
 @inline()
 def _encode(ranked: Ranked, slot: int, values: Array) -> None:
+    wide_vectors()
     ranking, ranks = ranked.ranking, ranked.ranks
     first = ranking.first_threshold[slot]
     size = ranking.first_threshold[slot + 1] - first

@@ -4,7 +4,7 @@ from .._runtime import Array, greater, inline, kernel, lesser, wide_vectors
 from ..reweighting import tally_leaves
 from .growth import Growth
 
-_BEYOND = 1e300  # any target; with infinity, LLVM makes a loop that it cannot vectorise
+_BEYOND = 1e300  # any target
 _FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
 _BLOCK = 1024
 
@@ -62,6 +62,7 @@ def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
 
 @inline("reassoc", "nnan", "nsz")
 def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
+    wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
     for knows_ranges in range(2):
         for start in range(0, len(targets), _BLOCK):
@@ -73,8 +74,8 @@ def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
                 if not knows_ranges:
                     for row in range(len(values)):
                         value, inside = values[row], (places[row] == this) & (weights[row] > 0)
-                        low = lesser(low, value if inside else _BEYOND)
-                        high = greater(high, value if inside else -_BEYOND)
+                        shift = 0.0 if inside else _BEYOND  # a select would keep the loop scalar
+                        low, high = lesser(low, value + shift), greater(high, value - shift)
                     state.low, state.high = low, high
                 elif low <= high:
                     scale, total, part = 1 / greater(high - low, 1e-300), 0.0, 0.0
