@@ -16,8 +16,8 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from .data.tables import is_frame, is_missing
 from .learners.model import Model, find_feature
-from .learners.tables import is_frame, is_missing
 from .ops import _checks as checks
 from .ops._runtime import Array, run_bands, serial_blas
 

@@ -15,6 +15,7 @@ LAYERS = [
     "_state",
     "_sklearn_trees",
     "datasets",
+    "data",
     "learners",
     "boosting",
     "grid",

@@ -80,7 +80,8 @@ def test_several_processes_fill_a_cold_cache_and_the_next_compiles_nothing(insta
     cached = " ".join(path.name for path in install.rglob("*.nbc"))
     assert "search_bins" in cached
     assert not any(
-        unused in cached for unused in ("ssvm", "gram_matrix", "categories", "search_rows", "grid")
+        unused in cached
+        for unused in ("loss.", "gram_matrix", "categories", "search_rows", "linear.")
     )
 
 

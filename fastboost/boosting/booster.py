@@ -14,10 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 lazy from sklearn.model_selection import train_test_split
 
 from .._state import State
+from ..data.tables import Table
 from ..learners.foreign import ForeignTrainer, native_learner
 from ..learners.model import Training
 from ..learners.protocol import Task, Trainer
-from ..learners.tables import Table
 from ..ops import _checks as checks
 from ..ops._runtime import Array
 from .ensemble import Ensemble

@@ -7,15 +7,15 @@ import numpy as np
 from sklearn.base import clone
 
 from .._state import State, require
+from ..data.targets import accuracy, read_targets, weigh_classes
 from ..learners.model import Classifier, Learner, Training, find_feature
 from ..learners.protocol import Surface, Task, log_share_votes
-from ..learners.targets import accuracy, read_targets, weigh_classes
 from ..learners.tree import BaseTree, DecisionStump, RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array
 from ..ops.probabilities import fit_temperature, least_log_loss, log_softmax, softmax
 from ..ops.reweighting import index_type
-from ..ops.trees.growth import majorities
+from ..ops.trees.nodes import majorities
 from . import explain
 from .booster import Booster, Running
 from .gentle import Gentle, GentleAgainstRest

@@ -11,10 +11,10 @@ from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags, get_tags
 
 from .._state import State, require, stored_floats
+from ..data.tables import Categories, Table
 from ..learners.foreign import ForeignCommittee, read_foreign_table
 from ..learners.model import Learner, Model
 from ..learners.protocol import Task
-from ..learners.tables import Categories, Table
 from ..ops import _checks as checks
 from ..ops._runtime import Array
 from .history import History

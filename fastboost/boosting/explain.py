@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ..data.tables import Categories
 from ..learners.protocol import Committee
-from ..learners.tables import Categories
 from ..learners.tree_committee import TreeCommittee
 from ..ops._checks import check_fits
 from ..ops._runtime import Array

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import RegressorMixin
 lazy from sklearn.metrics import r2_score
 
+from ..data.tables import take_rows
+from ..data.targets import read_targets
 from ..learners.model import Training
 from ..learners.protocol import Task
-from ..learners.tables import take_rows
-from ..learners.targets import read_targets
 from ..learners.tree import RegressionTree
 from ..ops import _checks as checks
 from ..ops._runtime import Array

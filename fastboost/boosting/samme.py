@@ -8,7 +8,7 @@ import numpy as np
 from ..learners.protocol import Member, Task, Weak, class_votes, log_share_votes, score_columns
 from ..ops._runtime import Array
 from ..ops.reweighting import add_leaf_votes, exponential_factors, misclassified, rescale
-from ..ops.trees.growth import TIE, majorities
+from ..ops.trees.nodes import TIE, majorities
 from .rule import Prepare, Proposal, Round, Rule, class_totals, train
 
 _LARGEST_EXPONENT = 700.0

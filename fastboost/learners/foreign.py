@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_array, has_fit_parameter
 lazy from sklearn import tree
 
 from .._state import State
+from ..data.tables import Table, is_frame, take_rows
 from ..ops._runtime import Array
 from ..ops.reweighting import index_type
 from .model import Learner
 from .protocol import Committee, Member, Task, Trainer, Weak, class_votes, log_share_votes
-from .tables import Table, is_frame, take_rows
 from .tree import DecisionTree, RegressionTree
 
 _LISTS = ("estimators", "alphas", "asked_for")

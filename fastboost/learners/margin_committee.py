@@ -10,9 +10,9 @@ import numpy as np
 from .._state import State, require, stored_array, stored_floats
 from ..ops import margins as ops
 from ..ops._runtime import Array, read_only
-from ..ops.gaussian_grid import GaussianGrid
 from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
-from ..ops.linear_grid import LinearGrid
+from ..ops.grids.gaussian import GaussianGrid
+from ..ops.grids.linear import LinearGrid
 from ..ops.reweighting import index_type
 from .protocol import Committee, Member, Surface
 

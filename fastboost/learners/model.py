@@ -13,11 +13,11 @@ from sklearn.utils.validation import validate_data
 
 from .._sklearn_trees import describe_tree, is_unfitted_tree, rebuild_tree
 from .._state import FORMAT_VERSION, State, check_version, require, revive
+from ..data.tables import Categories, Table, read_table, require_finite_numbers, take_rows
+from ..data.targets import accuracy, encode_classes, read_targets, weigh_classes
 from ..ops._checks import as_weights
 from ..ops._runtime import Array
 from .protocol import Committee, Member, Surface, Task, Trainer, score_columns
-from .tables import Categories, Table, read_table, require_finite_numbers, take_rows
-from .targets import accuracy, encode_classes, read_targets, weigh_classes
 
 
 class Training(NamedTuple):

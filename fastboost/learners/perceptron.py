@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.tables import Table
 from ..ops._checks import as_count
 from ..ops._runtime import Array, run_tasks
 from ..ops.perceptron import Hyperplane, run_sweeps
@@ -11,7 +12,6 @@ from ..ops.standardize import standardize
 from .margin_committee import Planes
 from .margin_learner import MarginLearner, MarginTrainer
 from .protocol import Task
-from .tables import Table
 
 
 class Perceptron(MarginLearner):

@@ -7,19 +7,19 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.exceptions import ConvergenceWarning
 
+from ..data.tables import Table
 from ..ops import _checks as checks
 from ..ops import margins
 from ..ops._runtime import Array, read_only, serial_blas
 from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
-from ..ops.ssvm_loss import Problem
-from ..ops.ssvm_solvers import SOLVERS, check_solver_fits, minimize
 from ..ops.standardize import moments, standardize
+from ..ops.svm.loss import Problem
+from ..ops.svm.solvers import SOLVERS, check_solver_fits, minimize
 from ..ops.tall import add_outer_products, tall_product
 from .centers import choose_centers
 from .margin_committee import Planes
 from .margin_learner import MarginLearner, MarginTrainer
 from .protocol import Task
-from .tables import Table
 
 
 class SmoothSVC(MarginLearner):

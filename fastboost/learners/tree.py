@@ -10,14 +10,14 @@ from sklearn.base import RegressorMixin, is_classifier
 from sklearn.utils import Tags
 
 from .._state import State, require
+from ..data.tables import Table
 from ..ops import _checks as checks
 from ..ops._runtime import Array
-from ..ops.trees.grower import CRITERIA, TreeGrower
-from ..ops.trees.growth import majorities
-from ..ops.trees.search import SortedTable
+from ..ops.trees.grow.grower import CRITERIA, TreeGrower
+from ..ops.trees.grow.search import SortedTable
+from ..ops.trees.nodes import majorities
 from .model import Classifier, Learner
 from .protocol import Member, Task, Trainer, Weak
-from .tables import Table
 from .tree_committee import TreeCommittee
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from .._state import State, require, stored_array, stored_floats
 from ..ops._runtime import Array
-from ..ops.trees.forest import Forest
-from ..ops.trees.growth import NODE, trees_of_nodes
-from ..ops.trees.integrity import find_fault
+from ..ops.trees.nodes import NODE, trees_of_nodes
+from ..ops.trees.predict.forest import Forest
+from ..ops.trees.predict.integrity import find_fault
 from .protocol import Committee, Member
 
 

@@ -4,7 +4,6 @@ Every function checks its input, and raises a `ValueError` that names the bad ar
 `fastboost.reference` has each in pure NumPy, under the same name and signature.
 """
 
-from .bfgs import bfgs_update
 from .ensembles import (
     grid_gaussian,
     grid_linear,
@@ -16,9 +15,10 @@ from .ensembles import (
 from .gram_matrix import gram
 from .perceptron import train_perceptron
 from .sampling import roulette
-from .ssvm_loss import ssvm_objective
-from .ssvm_solvers import solve_ssvm
 from .stump import best_stump
+from .svm.bfgs import bfgs_update
+from .svm.loss import ssvm_objective
+from .svm.solvers import solve_ssvm
 
 __all__ = [
     "best_stump",

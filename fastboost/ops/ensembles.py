@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from . import _checks as checks
 from . import margins
 from ._runtime import Array, read_only, run_bands, run_ranges, serial_blas
-from .gaussian_grid import GaussianGrid
 from .gram_matrix import Centers, KernelFunction
-from .linear_grid import LinearGrid
-from .trees.forest import Forest
-from .trees.growth import NODE
+from .grids.gaussian import GaussianGrid
+from .grids.linear import LinearGrid
+from .trees.nodes import NODE
+from .trees.predict.forest import Forest
 
 _AXES, _ORIGIN = (0, 1), np.zeros(2)
 

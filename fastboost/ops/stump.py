@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from . import _checks as checks
 from .reweighting import index_type, misclassified
-from .trees.grower import CRITERIA, TreeGrower
-from .trees.growth import majorities
-from .trees.search import SortedTable
+from .trees.grow.grower import CRITERIA, TreeGrower
+from .trees.grow.search import SortedTable
+from .trees.nodes import majorities
 
 
 class Stump(NamedTuple):

@@ -9,8 +9,8 @@ from matplotlib.axis import Axis
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..data.tables import is_frame, read_table
 from ..grid import find_features, predict_grid
-from ..learners.tables import is_frame, read_table
 from .style import LITERAL, feature_name
 
 

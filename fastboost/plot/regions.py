@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from ..learners.targets import read_targets
+from ..data.targets import read_targets
 from ..ops import _checks as checks
 from .live_image import LiveImage
 from .plane import Plane

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from fastboost.ops.trees.forest import Forest
-from fastboost.ops.trees.growth import NODE
+from fastboost.ops.trees.grow.growth import NODE
+from fastboost.ops.trees.predict.forest import Forest
 
 from ..strategies import rngs
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from fastboost import SmoothSVC, ops, reference
 from fastboost.ops._runtime import read_only
-from fastboost.ops.ssvm_loss import Point, Problem
-from fastboost.ops.ssvm_rows import ExactSteps
+from fastboost.ops.svm.loss import Point, Problem
+from fastboost.ops.svm.rows import ExactSteps
 
 from ..strategies import rngs, sizes
 

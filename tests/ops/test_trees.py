@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from fastboost import ops, reference
-from fastboost.ops.trees.forest import Forest
-from fastboost.ops.trees.grower import TreeGrower
-from fastboost.ops.trees.search import SortedTable
+from fastboost.ops.trees.grow.grower import TreeGrower
+from fastboost.ops.trees.grow.search import SortedTable
+from fastboost.ops.trees.predict.forest import Forest
 
 from ..strategies import awkward_table, awkward_weights, noisy_labels, rngs, sizes
 

@@ -1,0 +1,1 @@
+"""Margins and votes on a grid, from its structure."""

@@ -1,0 +1,142 @@
+"""The votes of linear learners on a grid, in time learners * rows + pixels.
+
+Each class of a linear learner is convex, so it takes one stretch of a grid row. Only the pixels
+where the choice changes are marked, and a running sum then spreads the votes along the row.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime import Array, fma, greater, inline, kernel, lesser, read_only
+
+
+class _Planes(NamedTuple):
+    coef: Array  # [learner, plane, feature]
+    intercept: Array  # [learner, plane]
+    folded: Array  # [learner, plane, 3]: the slopes along the two axes, and all the rest
+    doubt: Array  # [learner]: a lead this small may be rounding
+    at: Array
+    x_feature: int
+    y_feature: int
+
+
+class LinearGrid:
+    """Votes along ascending `xs`, with the features off the two axes fixed by `at`."""
+
+    def __init__(
+        self, coef: Array, intercept: Array, at: Array, features: tuple[int, int], xs: Array
+    ) -> None:
+        self._xs, self._at = read_only(xs), at.copy()
+        self._at[list(features)] = 0.0
+        self._folded = np.dstack((coef[..., list(features)], intercept + coef @ self._at))
+        self._arguments = (read_only(coef), read_only(intercept), self._folded)
+        self._features = features
+        self._size = np.abs(intercept) + np.abs(coef) @ np.abs(self._at)
+        self._size += np.abs(self._folded[..., 0]) * np.abs(xs[[0, -1]]).max()
+
+    def margins(self, ys: Array) -> Array:
+        """[y, x, plane] for the first learner."""
+        along_x, along_y, rest = self._folded[0].T
+        return (ys[:, None] * along_y + rest)[:, None] + self._xs[:, None] * along_x
+
+    def votes(self, ys: Array, alphas: Array) -> Array:
+        """[y, x, score column]"""
+        size = self._size + np.abs(self._folded[..., 1]) * np.abs(ys).max()
+        doubt = size.max(axis=1) * (len(self._at) + 4) * 2.0**-50
+        planes = _Planes(*self._arguments, doubt, self._at, *self._features)
+        scores = np.zeros((len(ys), len(self._xs), self._folded.shape[1]))
+        _mark_changes(planes, read_only(alphas), self._xs, read_only(ys), scores)
+        _spread(scores)
+        return scores
+
+
+@kernel()
+def _mark_changes(planes: _Planes, alphas: Array, xs: Array, ys: Array, scores: Array) -> None:
+    last = len(xs) - 1
+    for learner in range(len(alphas)):
+        alpha, earlier, latest = alphas[learner], 0, 0
+        for row in range(len(ys)):
+            y, pixel = ys[row], 0
+            choice, final = (
+                _choose(planes, learner, xs[0], y),
+                _choose(planes, learner, xs[last], y),
+            )
+            _mark(scores, row, 0, choice, alpha)
+            while choice != final:
+                # The first change moves steadily from row to row, so its place can be guessed.
+                guess = 2 * latest - earlier if pixel == 0 else (pixel + last) // 2
+                low, high, stride = pixel, last, 1
+                probe = lesser(greater(guess, low + 1), high - 1)
+                while high - low > 1:
+                    if _choose(planes, learner, xs[np.uint64(probe)], y) == choice:
+                        low, probe = probe, probe + stride
+                    else:
+                        high, probe = probe, probe - stride
+                    stride = lesser(2 * stride, last)
+                    probe = probe if low < probe < high else (low + high) // 2
+                if pixel == 0:
+                    earlier, latest = latest, high
+                _mark(scores, row, high, choice, -alpha)
+                binary = scores.shape[2] == 1
+                pixel, choice = high, final if binary else _choose(planes, learner, xs[high], y)
+                _mark(scores, row, pixel, choice, alpha)
+
+
+@inline()
+def _mark(scores: Array, row: int, pixel: int, choice: int, alpha: float) -> None:
+    if scores.shape[2] == 1:
+        scores[row, np.uint64(pixel), 0] += alpha if choice else -alpha
+    else:
+        scores[row, np.uint64(pixel), np.uint64(choice)] += alpha
+
+
+@inline()
+def _choose(planes: _Planes, learner: int, x: float, y: float) -> int:
+    """A learner's class at a point. Close calls are settled exactly as `predict` computes them."""
+    n_planes = planes.folded.shape[1]
+    if n_planes == 1:
+        margin = _quick_margin(planes, learner, 0, x, y)
+        if abs(margin) <= planes.doubt[learner]:
+            margin = _exact_margin(planes, learner, 0, x, y)
+        return int(margin > 0)
+    for exact in (False, True):
+        choice, highest, second = 0, -math.inf, -math.inf
+        for plane in range(n_planes):
+            if exact:
+                margin = _exact_margin(planes, learner, plane, x, y)
+            else:
+                margin = _quick_margin(planes, learner, plane, x, y)
+            choice = plane if margin > highest else choice
+            highest, second = greater(highest, margin), greater(second, lesser(highest, margin))
+        if highest - second > planes.doubt[learner]:
+            break
+    return choice
+
+
+@inline()
+def _quick_margin(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
+    folded = planes.folded
+    return fma(
+        folded[learner, plane, 0], x, fma(folded[learner, plane, 1], y, folded[learner, plane, 2])
+    )
+
+
+@inline()
+def _exact_margin(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
+    margin = planes.intercept[learner, plane]
+    for j in range(len(planes.at)):
+        value = x if j == planes.x_feature else y if j == planes.y_feature else planes.at[j]
+        margin = fma(planes.coef[learner, plane, j], value, margin)
+    return margin
+
+
+@kernel()
+def _spread(scores: Array) -> None:
+    for row in range(len(scores)):
+        for column in range(scores.shape[2]):
+            total = 0.0
+            for pixel in range(scores.shape[1]):
+                total += scores[row, pixel, column]
+                scores[row, pixel, column] = total

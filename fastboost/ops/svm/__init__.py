@@ -1,0 +1,1 @@
+"""The smooth SVM's objective and its solvers."""

@@ -1,0 +1,1 @@
+"""Growing trees: the exact search for splits."""

@@ -1,0 +1,109 @@
+"""The sums over the rows of the newest nodes, from which their search starts."""
+
+from ..._runtime import Array, greater, inline, kernel, lesser, wide_vectors
+from ...reweighting import tally_leaves
+from .growth import Growth
+
+_BEYOND = 1e300  # any target
+_FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
+_BLOCK = 1024
+
+
+@kernel("reassoc")
+def sum_classes(growth: Growth) -> None:
+    """Fill the totals of the newest nodes."""
+    wide_vectors()
+    first, stop = growth.level[0].first, growth.level[0].stop
+    leaves, labels, weights = growth.node_of_row, growth.labels, growth.weights
+    tally_leaves(leaves, labels, weights, growth.totals, first, stop, growth.n_classes)
+
+
+@kernel()
+def count_rows(growth: Growth) -> None:
+    """Fill the counting channel of the newest nodes."""
+    wide_vectors()
+    first, stop, weights = growth.level[0].first, growth.level[0].stop, growth.weights
+    counts, node_of_row = growth.totals[:, growth.n_classes], growth.node_of_row
+    for node in range(first, stop):
+        counts[node] = 0.0
+    if stop - first > _FEW_NODES:
+        for row in range(len(weights)):
+            counts[node_of_row[row]] += (node_of_row[row] >= first) & (weights[row] > 0)
+        return
+    for start in range(0, len(weights), _BLOCK):
+        block, places = weights[start : start + _BLOCK], node_of_row[start:]
+        for node in range(first, stop):
+            this, count = places.dtype.type(node), 0
+            for row in range(len(block)):
+                count += (places[row] == this) & (block[row] > 0)
+            counts[node] += count
+
+
+@kernel("reassoc", "nnan", "nsz")
+def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
+    """Fill the range, totals and mean of the newest nodes, and their rows' shares."""
+    wide_vectors()
+    first, stop = growth.level[0].first, growth.level[0].stop
+    work, totals = growth.work, growth.totals
+    for node in range(first, stop):
+        work[node].low, work[node].high = _BEYOND, -_BEYOND
+        totals[node, 0] = totals[node, 1] = 0.0
+    if stop - first > _FEW_NODES:
+        _sum_targets_by_row(growth, targets)
+    else:
+        _sum_targets_by_node(growth, targets)
+    for node in range(first, stop):
+        state, weight = work[node], totals[node, 0]
+        means[node] = means[state.parent]
+        if weight > 0:
+            means[node] = state.low + (state.high - state.low) * (totals[node, 1] / weight)
+        totals[node, 0] -= totals[node, 1]
+
+
+@inline("reassoc", "nnan", "nsz")
+def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
+    wide_vectors()
+    first, stop = growth.level[0].first, growth.level[0].stop
+    for knows_ranges in range(2):
+        for start in range(0, len(targets), _BLOCK):
+            values, weights = targets[start : start + _BLOCK], growth.weights[start:]
+            places, shares = growth.node_of_row[start:], growth.shares[start:]
+            for node in range(first, stop):
+                this, state = places.dtype.type(node), growth.work[node]
+                low, high = state.low, state.high
+                if not knows_ranges:
+                    for row in range(len(values)):
+                        value, inside = values[row], (places[row] == this) & (weights[row] > 0)
+                        shift = 0.0 if inside else _BEYOND  # a select would keep the loop scalar
+                        low, high = lesser(low, value + shift), greater(high, value - shift)
+                    state.low, state.high = low, high
+                elif low <= high:
+                    scale, total, part = 1 / greater(high - low, 1e-300), 0.0, 0.0
+                    for row in range(len(values)):
+                        weight, old_share = weights[row], shares[row]
+                        inside = (places[row] == this) & (weight > 0)
+                        share = (values[row] - low) * scale
+                        shares[row] = share if inside else old_share
+                        total += weight if inside else 0.0
+                        part += weight * share if inside else 0.0
+                    growth.totals[node, 0] += total
+                    growth.totals[node, 1] += part
+
+
+@inline()
+def _sum_targets_by_row(growth: Growth, targets: Array) -> None:
+    first, weights, node_of_row = growth.level[0].first, growth.weights, growth.node_of_row
+    for row in range(len(weights)):
+        if node_of_row[row] >= first and weights[row] > 0:
+            state = growth.work[node_of_row[row]]
+            state.low, state.high = (
+                lesser(state.low, targets[row]),
+                greater(state.high, targets[row]),
+            )
+    for row in range(len(weights)):
+        if node_of_row[row] >= first and weights[row] > 0:
+            state = growth.work[node_of_row[row]]
+            share = (targets[row] - state.low) / greater(state.high - state.low, 1e-300)
+            growth.shares[row] = share
+            growth.totals[node_of_row[row], 0] += weights[row]
+            growth.totals[node_of_row[row], 1] += weights[row] * share

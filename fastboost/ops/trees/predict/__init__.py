@@ -1,0 +1,1 @@
+"""Finished trees, and sending rows through them."""
