@@ -1,5 +1,6 @@
 """The one table of cases."""
 
+from .backend_cases import backend_cases
 from .corner_cases import corner_cases
 from .fit_cases import margin_cases, tree_cases
 from .interface_cases import interface_cases
@@ -8,6 +9,14 @@ from .predict_cases import predict_cases
 
 CASES = {
     case.name: case
-    for family in (tree_cases, margin_cases, predict_cases, interface_cases, corner_cases, op_cases)
+    for family in (
+        tree_cases,
+        margin_cases,
+        predict_cases,
+        interface_cases,
+        corner_cases,
+        op_cases,
+        backend_cases,
+    )
     for case in family()
 }

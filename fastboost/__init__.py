@@ -4,9 +4,17 @@ Names load on first use, so that the backend never pays for scikit-learn or Matp
 """
 
 lazy from . import datasets, ops, plot, reference
-lazy from .boosting import AdaBoostClassifier, AdaBoostRegressor
+lazy from .boosting.variants import Variant
+lazy from .estimators import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    DecisionStump,
+    DecisionTree,
+    Perceptron,
+    RegressionTree,
+    SmoothSVC,
+)
 lazy from .grid import predict_grid
-lazy from .learners import DecisionStump, DecisionTree, Perceptron, RegressionTree, SmoothSVC
 lazy from .ops._runtime import get_num_threads, set_num_threads
 lazy from .rehearsal import precompile
 lazy from .storage import load, save
@@ -21,6 +29,7 @@ __all__ = [
     "Perceptron",
     "RegressionTree",
     "SmoothSVC",
+    "Variant",
     "datasets",
     "get_num_threads",
     "load",

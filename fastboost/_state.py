@@ -23,6 +23,18 @@ def revive(kind: str | type) -> Any:
     return cls.__new__(cls)
 
 
+def migrate(fitted: State, version: int) -> State:
+    """Bring a fitted state to the current version."""
+    if version == 1:
+        fitted = fitted | {"all_classes": fitted["classes"]}
+        if "alphas" in fitted:  # an ensemble, whose rounds all shared one temperature
+            fitted["temperatures"] = np.full(
+                len(fitted["alphas"]), fitted.get("temperature", 1.0), float
+            )
+            fitted["tolerance"] = 1e-12 if fitted["variant"] == "SAMME" else 0.0
+    return fitted
+
+
 def check_version(version: Any) -> None:
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ValueError(

@@ -7,6 +7,7 @@ Linear and Gaussian learners have a `Surface` of their own. Anything else is ask
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from importlib.util import find_spec
 from numbers import Integral, Number
 from typing import Any
@@ -16,8 +17,10 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from .data.tables import is_frame, is_missing
-from .learners.model import Model, find_feature
+from .data import Schema, find_feature
+from .data.containers import column_labels, is_frame
+from .data.frames import repeat_first_row
+from .data.spelling import is_missing
 from .ops import _checks as checks
 from .ops._runtime import Array, run_bands, serial_blas
 
@@ -42,25 +45,43 @@ def predict_grid(
     response: str = "class",
     out: Array | None = None,
 ) -> Array:
-    """A model's response at every point (x, y), in an array of shape (len(ys), len(xs)[, K]).
+    """A model's response at every point (x, y) of a grid over two features.
 
     Parameters
     ----------
-    model : any fitted estimator or pipeline
-    xs, ys : the values along the two axes, in any order
-    features : the two features that the axes stand for, by index or name
-    at : one row, or a mapping from names to values, that fixes all other features
-    response : "class", "decision", "proba" or, for regressors, "value"
-        "class" gives indices into `model.classes_`, in the smallest unsigned type.
-    out : an array or memory map to fill
+    model : estimator
+        Any fitted estimator or pipeline.
+    xs, ys : array-like of shape (n_points,)
+        The numbers or categories along the two axes, in any order.
+    features : pair of int or str, default=(0, 1)
+        The features that the axes stand for, by index or name.
+    at : array-like, mapping or one-row data frame, optional
+        Fixes all other features, and is required if there are any. Another library's model gets
+        the dtypes of a data frame given here.
+    response : {"class", "decision", "proba", "value"}, default="class"
+        "class" gives indices into `model.classes_`, in the smallest unsigned type. Regressors
+        take "value".
+    out : ndarray, optional
+        An array or memory map to fill.
+
+    Returns
+    -------
+    ndarray of shape (len(ys), len(xs)) or (len(ys), len(xs), n_classes)
+        It has the last axis where `decision_function` or `predict_proba` has one.
+
+    Examples
+    --------
+    >>> from fastboost import DecisionStump, predict_grid
+    >>> model = DecisionStump().fit([[0, 0], [1, 0]], ["left", "right"])
+    >>> predict_grid(model, [0, 0.25, 1], [0, 1]).tolist()
+    [[0, 0, 1], [0, 0, 1]]
     """
     check_is_fitted(model)
     checks.check_choice(response, "response", _METHODS)
     if not hasattr(model, _METHODS[response]) or (response == "value") == is_classifier(model):
         raise ValueError(f"response={response!r} is not available for {type(model).__name__}")
     pair = find_features(model, features)
-    is_ours = isinstance(model, Model) and model._committee.kind != "foreign"
-    source = (_OwnModel if is_ours else _AnyModel)(model, pair, at, response)
+    source = (_AnyModel if own_fit(model) is None else _OwnModel)(model, pair, at, response)
     xs, ys = source.read_axis(xs, "xs", pair[0]), source.read_axis(ys, "ys", pair[1])
     if not (len(xs) and len(ys)):
         raise ValueError("xs and ys must not be empty")
@@ -73,13 +94,59 @@ def predict_grid(
     return out
 
 
+def own_fit(model: Any) -> Any:
+    """What a model has learned, if it and its learner are fastboost's.
+
+    Parameters
+    ----------
+    model : estimator
+        Any fitted estimator.
+
+    Returns
+    -------
+    object or None
+        The fitted value, or None if the model must be asked through its public methods.
+    """
+    fitted = getattr(model, "_fitted", None)
+    schema = getattr(fitted, "schema", None)  # another library may use the name too
+    return fitted if isinstance(schema, Schema) and schema.accepts != "raw" else None
+
+
 def find_features(model: Any, features: Sequence[int | str]) -> tuple[int, int]:
-    """The indices of two features, given by index or name."""
+    """The indices of two different features.
+
+    Parameters
+    ----------
+    model : estimator
+        Any fitted estimator.
+    features : pair of int or str
+        Indices or names.
+
+    Returns
+    -------
+    pair of int
+    """
     listed = [features] if isinstance(features, str | Integral) else features
     found = [find_feature(model, feature) for feature in listed]
     if len(found) != 2 or found[0] == found[1]:
         raise ValueError(f"features must be two different features, got {features!r}")
     return found[0], found[1]
+
+
+def same_labels(labels: Sequence[Any], names: Sequence[Any]) -> bool:
+    """Whether a frame has a model's columns, in order.
+
+    Parameters
+    ----------
+    labels, names : sequence
+        The frame's labels and the model's. LightGBM records text, with underscores for spaces.
+
+    Returns
+    -------
+    bool
+    """
+    given, known = ([str(label).replace(" ", "_") for label in each] for each in (labels, names))
+    return given == known
 
 
 def _prepare_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -122,11 +189,12 @@ class _AnyModel:
     def __init__(self, model: Any, pair: tuple[int, int], at: Any, response: str) -> None:
         self.model, self.pair, self.response = model, pair, response
         self.width = max(1, len(getattr(model, "classes_", ())) // 2)
-        self._row, self._frame = _read_row(model, pair, at), at if is_frame(at) else None
+        self._row, self._at = read_row(model, pair, at), at
 
     def read_axis(self, values: Any, name: str, feature: int) -> Array:
-        if np.ndim(values) == 1 and any(isinstance(value, str) for value in values[:1]):
-            return np.array(values, dtype=object)
+        axis = np.asarray(values)
+        if axis.ndim == 1 and axis.dtype.kind in "OUT":  # categories
+            return np.asarray(values, dtype=object)
         return checks.as_finite(values, name, 1)
 
     def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
@@ -151,56 +219,55 @@ class _AnyModel:
         order = np.argsort(self.model.classes_)
         return order[np.searchsorted(self.model.classes_, answers.ravel(), sorter=order)]
 
-    def _points(self, x: Array, y: Array) -> Any:
+    @cached_property
+    def _frame(self) -> Any:
+        """The fixed row as a frame, if the model takes one. A given frame keeps its dtypes."""
         names = list(getattr(self.model, "feature_names_in_", ()))
+        if is_frame(self._at):
+            if names and set(names) <= set(column_labels(self._at)):
+                return nw.from_native(self._at, eager_only=True).select(names).to_native()
+            # scikit-learn warns of text labels if it was fitted without them.
+            return self._at if names or not isinstance(column_labels(self._at)[0], str) else None
         if not names:
-            has_text = any(isinstance(value, str) for value in (*self._row, x[0], y[0]))
-            return _vary(self._row if has_text else self._row.astype(np.float64), self.pair, x, y)
-        if self._frame is None:
-            columns = {name: [value] for name, value in zip(names, self._row, strict=True)}
-            frame = nw.from_dict(columns, backend="pandas" if find_spec("pandas") else "polars")
-        else:  # its columns keep their types
-            frame = nw.from_native(self._frame, eager_only=True).select(names)
-        points = nw.maybe_reset_index(frame[np.zeros(len(x), np.int64)])
-        axes = zip(self.pair, (x, y), strict=True)
-        series = [
-            nw.new_series(
-                names[i],
-                axis.tolist() if axis.dtype == object else axis,
-                backend=frame.implementation,
-            )
-            for i, axis in axes
-        ]
-        return points.with_columns(*series).to_native()
+            return None
+        columns = {name: [value] for name, value in zip(names, self._row, strict=True)}
+        backend: Any = "pandas" if find_spec("pandas") else "polars"
+        return nw.from_dict(columns, backend=backend).to_native()
+
+    def _points(self, x: Array, y: Array) -> Any:
+        if self._frame is not None:
+            return repeat_first_row(self._frame, len(x), dict(zip(self.pair, (x, y), strict=True)))
+        are_numbers = all(isinstance(v, Number | np.bool_) for v in (*self._row, x[0], y[0]))
+        return _vary(self._row.astype(np.float64) if are_numbers else self._row, self.pair, x, y)
 
 
 class _OwnModel(_AnyModel):
-    def __init__(self, model: Model, pair: tuple[int, int], at: Any, response: str) -> None:
+    """Works on converted values, and on the structure of the fitted model."""
+
+    def __init__(self, model: Any, pair: tuple[int, int], at: Any, response: str) -> None:
         super().__init__(model, pair, at, response)
+        self._fit = own_fit(model)
+        self._schema: Schema = self._fit.schema
+        self._row[[feature for feature in pair if feature in self._schema.categories]] = math.nan
         try:
-            row = self._row if model._categories else self._row.astype(np.float64)
-            for column in model._categories:  # such as an interval, which is known by its text
-                row[column] = (
-                    row[column] if isinstance(row[column], Number | np.bool_) else str(row[column])
-                )
-            row[[column for column in pair if column in model._categories]] = math.nan
-            self._row = np.array(model._convert(row[None], model._categories).values[0], np.float64)
+            row = self._schema.convert(self._row[None], type(model).__name__)
         except (TypeError, ValueError) as error:
             raise ValueError(f"at is not a row that the model takes: {error}") from None
-        self._thresholds = {feature: model._committee.thresholds(feature) for feature in pair}
+        self._row = np.array(row[0], np.float64)
+        self._thresholds = {feature: self._fit.thresholds(feature) for feature in pair}
         is_trees = self._thresholds[pair[0]] is not None
         self.cells_per_band = 2 * _BLOCK_CELLS if is_trees else _CACHE_CELLS
         self.cost_per_pixel = 0.2 if is_trees else 2.0
-        self.uses_blas = getattr(model._committee, "centers", None) is not None
+        self.uses_blas = self._fit.uses_blas
 
     def read_axis(self, values: Any, name: str, feature: int) -> Array:
-        if feature not in self.model._categories:
+        if feature not in self._schema.categories:
             return checks.as_finite(values, name, 1)
-        code_of = {value: code for code, value in enumerate(self.model._categories[feature])}
-        return np.array([code_of.get(value, np.nan) for value in values], np.float64)
+        axis = np.fromiter(values, dtype=object)
+        return self._schema.convert_column(axis, feature, self._schema.labels[feature])
 
     def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
-        thresholds = None if feature in self.model._categories else self._thresholds[feature]
+        thresholds = None if feature in self._schema.categories else self._thresholds[feature]
         if thresholds is None and (feature == self.pair[1] or (axis[1:] > axis[:-1]).all()):
             return axis, None
         keys = axis if thresholds is None else np.searchsorted(thresholds, axis)
@@ -208,17 +275,15 @@ class _OwnModel(_AnyModel):
         return axis[firsts], cells
 
     def painter(self, xs: Array) -> Callable[[Array], Array]:
-        surface = self.model._surface(self._row, self.pair, xs)
+        surface = self._fit.surface(self._row, self.pair, xs)
         if surface is None:
             return super().painter(xs)
-        return lambda ys: self.model._respond(
+        return lambda ys: self._fit.respond(
             surface(ys).reshape(len(ys) * len(xs), -1), self.response
         )
 
     def _ask(self, x: Array, y: Array) -> Array:
-        return self.model._respond(
-            self.model._scores(_vary(self._row, self.pair, x, y)), self.response
-        )
+        return self._fit.respond(self._fit.scores(_vary(self._row, self.pair, x, y)), self.response)
 
 
 def _vary(row: Array, pair: tuple[int, int], x: Array, y: Array) -> Array:
@@ -229,8 +294,23 @@ def _vary(row: Array, pair: tuple[int, int], x: Array, y: Array) -> Array:
     return points
 
 
-def _read_row(model: Any, pair: tuple[int, int], at: Any) -> Array:
-    """`at` as an array of objects in the model's order of features, with 0 on the two axes."""
+def read_row(model: Any, pair: tuple[int, int], at: Any) -> Array:
+    """The row that fixes the features off the axes.
+
+    Parameters
+    ----------
+    model : estimator
+        Any fitted estimator.
+    pair : pair of int
+        The features on the axes.
+    at : array-like, mapping, one-row data frame or None
+        As for `predict_grid`.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+        Objects in the model's order of features, with 0 on the two axes.
+    """
     names, count = list(getattr(model, "feature_names_in_", ())), model.n_features_in_
     if at is None and count > 2:
         raise ValueError(
@@ -238,7 +318,8 @@ def _read_row(model: Any, pair: tuple[int, int], at: Any) -> Array:
         )
     if is_frame(at):
         frame = nw.from_native(at, eager_only=True)
-        at = frame.rows(named=True)[0] if names and len(frame) == 1 else frame.rows()
+        is_named = names and len(frame) == 1 and not same_labels(frame.columns, names)
+        at = frame.rows(named=True)[0] if is_named else frame.rows()
     elif names and hasattr(at, "to_dict") and set(map(str, at.index)) & set(names):
         at = at.to_dict()
     if at is None or isinstance(at, Mapping):

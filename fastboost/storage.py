@@ -20,9 +20,10 @@ import numpy as np
 
 import fastboost
 
-from . import _sklearn_trees as sklearn_trees
 from ._state import FORMAT_VERSION, check_version, require
-from .learners.model import Model
+from .estimators import sklearn_trees
+from .estimators.base import Estimator
+from .model.foreign import ForeignMembers
 from .ops._runtime import Array
 
 # With scikit-learn's trees, which appear unfitted, the only classes that a file can name.
@@ -35,18 +36,33 @@ _DIGEST_LENGTH = 64
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model. The file at `path` is replaced whole or not at all."""
-    if not isinstance(model, Model):
+    """Write a fitted model to a file that runs no code on loading.
+
+    Parameters
+    ----------
+    model : estimator
+        One of fastboost's. With another library's learner or a variant of your own, use pickle.
+    path : str or path
+        The file there is replaced whole or not at all.
+
+    Examples
+    --------
+    >>> import fastboost
+    >>> model = fastboost.DecisionStump().fit([[0], [1]], [0, 1])
+    >>> fastboost.save(model, "stump.fastboost")
+    >>> fastboost.load("stump.fastboost").predict([[1]])
+    array([1])
+    """
+    if not isinstance(model, Estimator):
         raise _not_storable(model)
-    model._check_fitted()
-    if model._committee.kind == "foreign":
+    if isinstance(model._model.members, ForeignMembers):
         raise _not_storable(model.estimator)
     arrays: list[Array] = []
     document = {
         "format": "fastboost",
         "version": FORMAT_VERSION,
         "model": _encode(model, arrays),
-        "fitted": _encode(model._fitted_state(), arrays),
+        "fitted": _encode(model._model.state(), arrays),
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -61,7 +77,18 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that `save` wrote. A damaged or newer file raises a ValueError."""
+    """Read a model that `save` wrote, in this release or any earlier one.
+
+    Parameters
+    ----------
+    path : str or path
+        A damaged or newer file raises a ValueError.
+
+    Returns
+    -------
+    estimator
+        The fitted model.
+    """
     content = Path(path).read_bytes()
     if not content.startswith(b"PK") or b"model.json" not in content[:64]:
         raise ValueError(f"{path} is not a fastboost model file, or its start is damaged")
@@ -74,7 +101,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             check_version(document["version"])
             require(content[-_DIGEST_LENGTH:] == _digest(memoryview(content)), "checksum")
             model = _decode(document["model"], archive)
-            model._restore(_decode(document["fitted"], archive))
+            model._restore(_decode(document["fitted"], archive), document["version"])
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from error
     except Exception as error:  # damage shows as almost any error from the parsers

@@ -2,6 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
+from sklearn.datasets import make_classification
 
 rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 # Either side of the vector widths, unrolled groups and blocks.
@@ -37,3 +38,9 @@ def awkward_weights(rng, n_rows):
 def noisy_labels(rng, X, n_classes):
     signal = X[:, 0] > np.median(np.nan_to_num(X[:, 0]))
     return (signal + rng.integers(n_classes, size=len(X)) * (rng.random(len(X)) < 0.5)) % n_classes
+
+
+def noisy_classes(n_classes):
+    return make_classification(
+        400, 6, n_informative=4, n_classes=n_classes, flip_y=0.15, random_state=0
+    )

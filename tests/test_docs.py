@@ -39,11 +39,7 @@ def run(tmp_path, monkeypatch):
 )
 def test_examples_run(run, page):
     names = run(page)
-    assert (
-        names["solution"].converged
-        if page.stem == "api"
-        else names["model"].score(names["X"], names["y"]) > 0.9
-    )
+    assert names["model"].score(names["X"], names["y"]) > 0.9
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 """Every pixel equals `predict` at that point."""
 
+import doctest
+import inspect
 import tracemalloc
 
 import numpy as np
@@ -21,6 +23,7 @@ from fastboost import (
     Perceptron,
     RegressionTree,
     SmoothSVC,
+    datasets,
     predict_grid,
 )
 
@@ -125,6 +128,20 @@ def test_an_axis_may_be_categories():
     X = pd.DataFrame({"kind": list("ppqq"), "u": [0, 1, 0, 1]})
     model = DecisionTree().fit(X, [0, 0, 0, 1])
     assert predict_grid(model, ["q", "p", "q"], [0, 1]).tolist() == [[0, 0, 0], [1, 0, 1]]
+
+
+@pytest.mark.parametrize("edges", [[0, 18, 65, 100], [0.0, 18.0, 65.0, 100.0]])
+def test_an_axis_may_be_intervals(edges):
+    X = pd.DataFrame({"age": pd.cut([5, 30, 80], [0, 18, 65, 100]), "u": 0.0})
+    axis = pd.IntervalIndex.from_breaks(edges)
+    encode = make_column_transformer((OneHotEncoder(), ["age"]))
+    for model in (DecisionTree(), make_pipeline(encode, DecisionTree())):
+        assert predict_grid(model.fit(X, [0, 1, 2]), axis, [0]).tolist() == [[0, 1, 2]]
+
+
+def test_the_examples_in_docstrings_run():
+    for module in (inspect.getmodule(predict_grid), datasets):
+        assert doctest.testmod(module).failed == 0
 
 
 @pytest.mark.parametrize("learner", [DecisionStump(), Perceptron()])

@@ -10,14 +10,16 @@ import fastboost
 
 PACKAGE = Path(fastboost.__file__).parent
 LAYERS = [
+    "ops.tuning",
     "ops._runtime",
     "ops",
     "_state",
-    "_sklearn_trees",
     "datasets",
     "data",
+    "model",
     "learners",
     "boosting",
+    "estimators",
     "grid",
     "storage",
     "rehearsal",

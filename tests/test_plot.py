@@ -1,16 +1,20 @@
+import doctest
 import io
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from matplotlib import pyplot as plt
 from matplotlib.backend_bases import MouseEvent, NavigationToolbar2
 from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from fastboost import AdaBoostClassifier, AdaBoostRegressor, SmoothSVC, plot, predict_grid
 from fastboost.__main__ import main
@@ -260,3 +264,74 @@ def test_a_pipeline_may_have_a_column_of_dates(moons, convert):
     assert (ours == plain).all()
     with pytest.raises(ValueError, match="'day' has type"):
         plot.decision_regions(models[0], X, features=("a", "day"))
+
+
+KINDS = {
+    "text": lambda codes: np.array(["p", "q", "r"])[codes],
+    "integers": lambda codes: 10 * codes,
+    "integer categories": lambda codes: pd.Categorical(10 * codes),
+    "categories out of order": lambda codes: pd.Categorical.from_codes(2 - codes, [*"rqp", "new"]),
+    "intervals": lambda codes: pd.cut(codes, [-1, 0, 1, 2]),
+}
+
+
+def _kinds_table(rng, kind):
+    codes = rng.integers(3, size=(2, 300))
+    X = pd.DataFrame({"a kind": KINDS[kind](codes[0]), "u": rng.random(300)})
+    return X.assign(other=KINDS[kind](codes[1]), flag=X["u"] > 2), codes[0] == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_one_hot_pipeline_gets_its_categories(rng, kind):
+    X, y = _kinds_table(rng, kind)
+    encode = make_column_transformer((OneHotEncoder(), ["a kind", "other", "flag"]))
+    drawn = plot.decision_regions(
+        make_pipeline(encode, LogisticRegression()).fit(X, y), X, y, resolution=3
+    )
+    assert drawn.image.get_array().tolist() == [[0, 1, 0]] * 3
+
+
+@pytest.mark.parametrize("kind", ["integer categories", "categories out of order"])
+def test_lightgbm_gets_its_categories(rng, kind):
+    lightgbm, (X, y) = pytest.importorskip("lightgbm"), _kinds_table(rng, kind)
+    model = lightgbm.LGBMClassifier(n_estimators=20, min_data_per_group=5, n_jobs=1, verbose=-1)
+    drawn = plot.decision_regions(model.fit(X, y), X, y, resolution=3)
+    assert drawn.image.get_array().tolist() == [[0, 1, 0]] * 3
+
+
+class _SameDtypes(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_, self.n_features_in_, self.dtypes_ = np.unique(y), 4, self._dtypes(X)
+        self.feature_names_in_ = np.array(["a kind", "u", "other", "flag"], dtype=object)
+        return self
+
+    def predict(self, X):
+        assert self._dtypes(X) == self.dtypes_
+        return np.zeros(len(X), bool)
+
+    def _dtypes(self, X):
+        return X.schema.types if isinstance(X, pa.Table) else list(X.dtypes)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+@pytest.mark.parametrize("kind", list(KINDS)[:4])
+@pytest.mark.parametrize("fixes_others", [False, True])
+def test_another_model_gets_the_dtypes_that_it_was_fitted_on(rng, convert, kind, fixes_others):
+    frame, y = _kinds_table(rng, kind)
+    X = convert(frame)
+    at = {"other": X["other"].to_numpy()[0], "flag": True} if fixes_others else None
+    plot.decision_regions(_SameDtypes().fit(X, y), X, at=at, resolution=3).image.get_array()
+
+
+def test_numbers_as_text_are_drawn_as_numbers(moons):
+    X, y = moons
+    text, plain = (
+        plot.decision_regions(AdaBoostClassifier().fit(table, y), table, resolution=20).image
+        for table in (X.astype(str), X)
+    )
+    np.testing.assert_array_equal(text.get_array(), plain.get_array())
+
+
+@pytest.mark.parametrize("module", [plot.curves, plot.regions])
+def test_the_examples_in_docstrings_run(module):
+    assert doctest.testmod(module).failed == 0

@@ -32,7 +32,7 @@ def test_a_model_comes_back_whole(name, path):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("folder", sorted(FOLDER.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(FOLDER.glob("v?")), ids=lambda folder: folder.name)
 @pytest.mark.parametrize("name", MODELS)
 def test_models_stored_by_every_release_still_open(folder, name):
     with np.load(folder / "answers.npz") as expected:

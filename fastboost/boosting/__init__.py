@@ -1,6 +1,1 @@
-"""One round loop, a small rule for each variant, and the two estimators."""
-
-from .classifier import AdaBoostClassifier
-from .regressor import AdaBoostRegressor
-
-__all__ = ["AdaBoostClassifier", "AdaBoostRegressor"]
+"""Fitting an ensemble: `fit.fit_ensemble` runs the round `loop` over one of the `variants`."""

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .rule import Proposal, Round, Rule
-
-# Sees each kept round, and may give a reason to stop.
-type Monitor = Callable[[Round], str | None]
+from .booster import Booster, Proposal, Round
 
 
 class Policy(NamedTuple):
+    """How a round gets its weak model."""
+
     resample: bool  # whether the first try of a round is a roulette draw
     max_redraws: int
     max_error: float
@@ -19,22 +18,26 @@ class Policy(NamedTuple):
 
 
 def boost(
-    rule: Rule, policy: Policy, indices: range, monitors: Sequence[Monitor], rounds: list[Round]
+    booster: Booster,
+    policy: Policy,
+    indices: range,
+    monitors: Sequence[Callable[[], str | None]],
+    rounds: list[Round],
 ) -> str:
-    """Append rounds to `rounds`, and return the reason for stopping."""
+    """Append rounds to `rounds`, and return the reason for stopping, which a monitor may give."""
     limit = policy.max_error * (1 - 1e-12)  # an error that rounds to the limit is not below it
     for index in indices:
-        for proposal in _tries(rule, policy, index):
-            if proposal.is_useful and proposal.error < limit:
+        for error, accept, is_exempt in _tries(booster, policy, index):
+            if accept and (error < limit or is_exempt):
                 break
         else:
             return "max_error"
-        kept = rule.accept(proposal)
+        kept = accept()
         if kept is None:
             return "diverged"
         rounds.append(kept)
-        rule.reach += kept.reach
-        reasons = [monitor(kept) for monitor in monitors]
+        booster.max_lead += kept.max_lead
+        reasons = [monitor() for monitor in monitors]
         if kept.is_perfect:
             return "perfect"
         if any(reasons):
@@ -42,9 +45,9 @@ def boost(
     return "n_estimators"
 
 
-def _tries(rule: Rule, policy: Policy, index: int) -> Iterator[Proposal]:
+def _tries(booster: Booster, policy: Policy, index: int) -> Iterator[Proposal]:
     if not policy.resample:
-        yield rule.propose(index, None)
-    rng = np.random.default_rng((policy.seed, index))  # by round, so a warm start draws the same
+        yield booster.propose(index, None)
+    draws = np.random.default_rng((policy.seed, index))  # by round, so a warm start draws the same
     for _ in range(policy.max_redraws + policy.resample):
-        yield rule.propose(index, rng)
+        yield booster.propose(index, draws)

@@ -1,1 +1,17 @@
-"""Tables and targets: from what users have to the arrays that kernels read."""
+"""Tables and targets: from what users have to the arrays that kernels read.
+
+containers   arrays, lists, sparse matrices and frames, opened into numbers and other columns
+columns      one such column, as numbers or as its distinct values
+spelling     what a value means: missing, a number, or another value spelled differently
+categories   which columns are categories, which categories count, and each cell's code
+schema       what a fit learned about the columns, and reading later tables by it
+learn        reading the table of a fit, which makes its schema
+frames       rows for another library's model, in the dtypes that it was fitted on
+targets      labels, regression targets and class weights
+"""
+
+from .containers import count_rows, take_rows
+from .learn import learn_table
+from .schema import Accepts, Schema, find_feature
+
+__all__ = ["Accepts", "Schema", "count_rows", "find_feature", "learn_table", "take_rows"]

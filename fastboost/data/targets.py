@@ -3,6 +3,7 @@
 from numbers import Real
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
@@ -12,6 +13,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from ..ops import _checks as checks
 from ..ops._runtime import Array
 from ..ops.reweighting import index_type
+from .spelling import is_missing
+
+# What is left of a missing label once it has been made text. "None" is often a class.
+_MISSING_TEXT = ("", "nan", "NaN", "<NA>", "NaT")
 
 
 def read_targets(y: Any, n_rows: int, are_classes: bool) -> Array:
@@ -31,24 +36,27 @@ def _is_clean(y: Any, are_classes: bool) -> bool:
     """Whether scikit-learn's checks, which take longer than a small fit, would let `y` pass."""
     if not (type(y) is np.ndarray and y.ndim == 1):
         return False
+    if y.dtype.kind == "U":
+        return not any((y == text).any() for text in _MISSING_TEXT)
     if y.dtype.kind != "f":
-        return y.dtype.kind in "iubU"
+        return y.dtype.kind in "iub"
     return bool(np.isfinite(y).all() and not (are_classes and (y != np.floor(y)).any()))
 
 
 def _convert_targets(y: Any, are_classes: bool) -> Array:
-    if hasattr(y, "isna") and np.any(y.isna()):
+    if np.ma.is_masked(y) or _has_nulls(y):
         raise ValueError("y contains a missing value (NaN)")
-    y = y if sparse.issparse(y) else np.asarray(y)  # nullable integers stay integers
+    if not sparse.issparse(y):
+        y = np.asarray(y)  # nullable integers stay integers
     if _is_clean(y, are_classes):
         return y
+    if isinstance(y, np.ndarray) and y.dtype.kind in "OUTmM":
+        _refuse_missing(y)
     y = y.astype(object) if y.dtype.kind == "T" else y
     y = check_array(y, ensure_2d=False, dtype=None if are_classes else np.float64, input_name="y")
     y = column_or_1d(y, warn=True)
     if are_classes and y.dtype == object:
         distinct = set(y)
-        if None in distinct:
-            raise ValueError("y contains a missing value (None)")
         if all(isinstance(label, str) for label in distinct):
             return y
         if not all(isinstance(label, Real | np.bool_) for label in distinct):
@@ -58,6 +66,20 @@ def _convert_targets(y: Any, are_classes: bool) -> Array:
     if are_classes:
         check_classification_targets(y)
     return y
+
+
+def _has_nulls(y: Any) -> bool:
+    """Asked before converting, since Arrow fills the nulls of a dictionary with other labels."""
+    y = nw.from_native(y, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(y, nw.DataFrame):
+        return any(column.is_null().any() for column in y.iter_columns())
+    return isinstance(y, nw.Series) and y.is_null().any()
+
+
+def _refuse_missing(y: Array) -> None:
+    for label in set(y.ravel().tolist()):
+        if is_missing(label) or label in _MISSING_TEXT:
+            raise ValueError(f"y contains a missing value ({label!r}): drop or label those rows")
 
 
 def accuracy(y: Any, predictions: Array, sample_weight: Any) -> float:

@@ -1,6 +1,6 @@
 """Which rows serve as centres of the reduced kernel."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,25 +15,68 @@ _MOST = 1000
 # unexplained. The steps were set on nine public tables, against the accuracy of a full SVM.
 _STEPS = ((160, 0.002), (350, 0.1), (500, 0.3))
 _PROBES = 200
+_LEAST_PER_CLASS = 16  # a kernel function that fades with distance cannot see a class without any
+
+
+class CenterSample(NamedTuple):
+    """The rows that serve as centres.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n_centers,)
+        Their indices, ascending.
+    multiplicities : ndarray of shape (n_centers,)
+        How many rows like itself each stands for, which is 1 over its chance of being drawn.
+    """
+
+    rows: Array
+    multiplicities: Array
 
 
 def choose_centers(
-    X: Array, task: Task, function: KernelFunction, C: float, n_centers: Any
-) -> Array:
-    """Ascending rows, sampled evenly from each class."""
-    is_auto = isinstance(n_centers, str)
+    task: Task, function: KernelFunction, C: float, n_centers: Any, seed: int
+) -> CenterSample:
+    """Sample rows in proportion to their weights, but some from every class."""
+    X, is_auto = task.X, isinstance(n_centers, str)
     if is_auto:
         checks.check_choice(n_centers, "n_centers, unless a number or None,", ["auto"])
         count = _MOST
     else:
         count = len(X) if n_centers is None else checks.as_count(n_centers, "n_centers", 1)
     if count >= len(X):
-        return np.arange(len(X))
-    shuffled = np.random.default_rng(task.seed).permutation(len(X))
+        return CenterSample(np.arange(len(X)), np.ones(len(X)))
+    shuffled = np.random.default_rng(seed).permutation(len(X))
+    by_class = shuffled[np.argsort(task.targets[shuffled], kind="stable")]
+    sizes = np.unique_counts(task.targets).counts
+    weights = np.split(np.maximum(task.weights[by_class], 1e-200), np.cumsum(sizes)[:-1])
+    shares = np.array([each.sum() for each in weights])
+    # Rare classes take at most half of the centres, unless that leaves a class without one.
+    least = np.minimum(sizes, np.clip(count // (2 * len(sizes)), 1, _LEAST_PER_CLASS))
     if is_auto:
         count = _count_needed(X[shuffled[:_MOST]], function, C)
-    by_class = shuffled[np.argsort(task.targets[shuffled], kind="stable")]
-    return np.sort(by_class[(2 * np.arange(count) + 1) * len(X) // (2 * count)])
+        count = min(_MOST, count + round(np.maximum(least - count * shares, 0).sum()))
+    count = max(count, len(sizes))
+    quotas = _share_out(count, shares, least, sizes)
+    chances = np.concatenate(
+        [_share_out(quota, each, 0, 1) for quota, each in zip(quotas, weights, strict=True)]
+    )
+    # Evenly spaced draws give each class its quota. The nudge keeps rounding from settling ties.
+    drawn = np.searchsorted(np.cumsum(chances), np.arange(count) + 0.5 + 0.25 / len(X))
+    drawn = drawn[np.argsort(by_class[drawn])]
+    return CenterSample(by_class[drawn], 1 / chances[drawn])
+
+
+def _share_out(total: float, weights: Array, least: Array | int, most: Array | int) -> Array:
+    """Parts that sum to `total`, in proportion to `weights` as far as the bounds allow."""
+    parts = weights * (total / weights.sum())
+    if ((least <= parts) & (parts <= most)).all():
+        return parts
+    low, high = -20.0, 250.0  # the factor's power of ten
+    for _ in range(60):
+        middle = (low + high) / 2
+        is_short = np.clip(weights * 10**middle, least, most).sum() < total
+        low, high = (middle, high) if is_short else (low, middle)
+    return np.clip(weights * 10**high, least, most)
 
 
 def _count_needed(sample: Array, function: KernelFunction, C: float) -> int:

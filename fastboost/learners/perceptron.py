@@ -1,54 +1,37 @@
 """The pocket perceptron."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.tables import Table
-from ..ops._checks import as_count
+from ..model.planes import Planes
 from ..ops._runtime import Array, run_tasks
 from ..ops.perceptron import Hyperplane, run_sweeps
 from ..ops.standardize import standardize
-from .margin_committee import Planes
-from .margin_learner import MarginLearner, MarginTrainer
-from .protocol import Task
+from .planes import PlaneTrainer
+from .protocol import Learner, Task
 
 
-class Perceptron(MarginLearner):
-    """A weighted perceptron that keeps its best sweep.
+@dataclass(frozen=True)
+class PerceptronLearner(Learner):
+    accepts = "numbers"
 
-    Rows are shuffled once and columns standardised inside. More than two classes are fitted one
-    against the rest.
+    max_iter: int
+    seed: int
 
-    Parameters
-    ----------
-    max_iter : int
-        The most sweeps over the rows. A sweep without a mistake ends training.
-    random_state : int, RandomState, Generator or None
-        Seeds the shuffle.
-
-    Attributes
-    ----------
-    coef_, intercept_, n_iter_
-    """
-
-    def __init__(self, *, max_iter: int = 100, random_state: Any = None) -> None:
-        self.max_iter = max_iter
-        self.random_state = random_state
-
-    def _prepare(self, table: Table, task: Task) -> PerceptronTrainer:
-        return PerceptronTrainer(table.values, task, as_count(self.max_iter, "max_iter", 1))
+    def prepare(self, task: Task) -> PerceptronTrainer:
+        return PerceptronTrainer(task, self.max_iter, self.seed)
 
 
-class PerceptronTrainer(MarginTrainer):
-    def __init__(self, X: Array, task: Task, max_iter: int) -> None:
-        super().__init__(X, task)
+class PerceptronTrainer(PlaneTrainer):
+    def __init__(self, task: Task, max_iter: int, seed: int) -> None:
+        super().__init__(task)
         self._max_iter = max_iter
-        self._order = np.random.default_rng(task.seed).permutation(len(X))
-        self._rows, self._means, self._scales = standardize(X, task.weights, self._order)
+        self._order = np.random.default_rng(seed).permutation(len(task.X))
+        self._rows, self._means, self._scales = standardize(task.X, task.weights, self._order)
         self._labels = task.targets[self._order]
 
-    def train(self, weights: Array, round_index: int) -> Planes:
+    def train(self, weights: Array) -> Planes:
         steps = weights[self._order] * len(weights)
         found: dict[int, Hyperplane] = {}
 

@@ -1,7 +1,7 @@
 """The backend: compiled kernels behind plain functions of arrays.
 
 Every function checks its input, and raises a `ValueError` that names the bad argument.
-`fastboost.reference` has each in pure NumPy, under the same name and signature.
+`fastboost.reference` has each function in pure NumPy, under the same name and signature.
 """
 
 from .ensembles import (
@@ -19,8 +19,10 @@ from .stump import best_stump
 from .svm.bfgs import bfgs_update
 from .svm.loss import ssvm_objective
 from .svm.solvers import solve_ssvm
+from .trees.sorted_table import SortedTable
 
 __all__ = [
+    "SortedTable",
     "best_stump",
     "bfgs_update",
     "gram",

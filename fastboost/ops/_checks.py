@@ -69,14 +69,14 @@ def as_weights(value: Any, name: str, length: int | None = None) -> Array:
     if value is None and length is not None:
         return read_only(np.ones(length))
     weights = as_floats(value, name, 1)
-    if length is not None:
-        check_length(weights, name, length)
+    if length is not None and len(weights) != length:
+        raise ValueError(f"{name}.shape == {weights.shape}, expected {(length,)}: one per row")
     with np.errstate(all="ignore"):
         total = weights.sum()
     if not math.isfinite(total):
         raise ValueError(f"{name} contains NaN or infinity, or its sum overflows")
     if weights.min(initial=0.0) < 0:
-        raise ValueError(f"{name} contains a negative weight")
+        raise ValueError(f"Negative values in data passed to `{name}`; a weight is at least 0")
     if total == 0:
         raise ValueError(f"{name} must contain a weight that is not zero")
     return weights

@@ -1,7 +1,7 @@
 """Products of a block of rows with a vector, four rows at a time to share the vector's loads.
 
-A kernel calls both on one block while it is in cache, and so reads a matrix from memory once,
-where two BLAS calls would read it twice.
+A compiled kernel calls both on one block while it is in cache, and so reads a matrix from memory
+once, where two BLAS calls would read it twice.
 """
 
 from ._runtime import Array, inline, wide_vectors

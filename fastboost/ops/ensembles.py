@@ -25,7 +25,30 @@ _AXES, _ORIGIN = (0, 1), np.zeros(2)
 def predict_stumps(
     X: ArrayLike, features: ArrayLike, thresholds: ArrayLike, left: ArrayLike, right: ArrayLike
 ) -> Array:
-    """The sum over stumps of `left` where x[feature] <= threshold, and of `right` elsewhere."""
+    """Sum the votes of stumps.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        Finite numbers.
+    features : array-like of shape (n_stumps,)
+        Each stump's column.
+    thresholds : array-like of shape (n_stumps,)
+        x[feature] <= threshold goes left.
+    left, right : array-like of shape (n_stumps,)
+        Each stump's votes.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The sums of the votes.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.predict_stumps([[0], [2]], [0], [1.0], [-0.5], [0.5]).tolist()
+    [-0.5, 0.5]
+    """
     table = checks.as_numbers(X, "X", 2)
     columns, cuts, sides = _read_stumps(features, thresholds, left, right, table.shape[1])
     nodes, votes = np.zeros((len(cuts), 3), NODE), np.zeros((len(cuts), 3))
@@ -40,7 +63,30 @@ def predict_stumps(
 
 
 def predict_linear(X: ArrayLike, coef: ArrayLike, intercept: ArrayLike, alphas: ArrayLike) -> Array:
-    """Learner t votes +alphas[t] where x.coef[t] + intercept[t] > 0, and -alphas[t] elsewhere."""
+    """Sum the votes of linear learners, whose decision values are x.coef + intercept.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        Finite numbers.
+    coef : array-like of shape (n_learners, n_features)
+        With `intercept`, it gives each learner's decision value.
+    intercept : array-like of shape (n_learners,)
+        Each learner's bias.
+    alphas : array-like of shape (n_learners,)
+        A learner votes +alpha where its decision value is positive, and -alpha elsewhere.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The sums of the votes.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.predict_linear([[0, 1], [2, 1]], [[1, -1]], [0], [0.5]).tolist()
+    [-0.5, 0.5]
+    """
     table = checks.as_finite(X, "X", 2)
     return _vote(table, *_read_planes(coef, intercept, alphas, table.shape[1]), None)
 
@@ -54,7 +100,34 @@ def predict_gaussian(
     *,
     gamma: float = 1.0,
 ) -> Array:
-    """`predict_linear` on the Gaussian kernel between `X` and `centers`."""
+    """Sum the votes of learners that are linear in a Gaussian kernel function.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        Finite numbers.
+    centers : array-like of shape (n_centers, n_features)
+        The points that all learners share.
+    coef : array-like of shape (n_learners, n_centers)
+        With `intercept`, it gives each learner's decision value.
+    intercept : array-like of shape (n_learners,)
+        Each learner's bias.
+    alphas : array-like of shape (n_learners,)
+        A learner votes +alpha where its decision value is positive, and -alpha elsewhere.
+    gamma : float, default=1.0
+        The kernel function is exp(-gamma |x - centre|^2).
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The sums of the votes.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.predict_gaussian([[0], [3]], [[0]], [[1]], [-0.5], [2]).tolist()
+    [2.0, -2.0]
+    """
     table = checks.as_finite(X, "X", 2)
     basis = _read_centers(centers, gamma, table.shape[1])
     return _vote(table, *_read_planes(coef, intercept, alphas, len(basis.points)), basis)
@@ -68,7 +141,34 @@ def grid_stumps(
     left: ArrayLike,
     right: ArrayLike,
 ) -> Array:
-    """`predict_stumps` on a grid, where it is an outer sum of two step functions."""
+    """Evaluate `predict_stumps` on a grid of two features.
+
+    There it is an outer sum of two step functions.
+
+    Parameters
+    ----------
+    xs : array-like of shape (width,)
+        Values of feature 0, in any order.
+    ys : array-like of shape (height,)
+        Values of feature 1.
+    features : array-like of shape (n_stumps,)
+        Each stump's column.
+    thresholds : array-like of shape (n_stumps,)
+        x[feature] <= threshold goes left.
+    left, right : array-like of shape (n_stumps,)
+        Each stump's votes.
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+        The sums of the votes.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.grid_stumps([0, 2], [0, 2], [0, 1], [1, 1], [0, 0], [1, 2]).tolist()
+    [[0.0, 1.0], [2.0, 3.0]]
+    """
     columns, cuts, sides = _read_stumps(features, thresholds, left, right, 2)
     axes = checks.as_finite(xs, "xs", 1), checks.as_finite(ys, "ys", 1)
     out = _allocate(*axes)
@@ -85,7 +185,32 @@ def grid_stumps(
 def grid_linear(
     xs: ArrayLike, ys: ArrayLike, coef: ArrayLike, intercept: ArrayLike, alphas: ArrayLike
 ) -> Array:
-    """`predict_linear` on a grid."""
+    """Evaluate `predict_linear` on a grid of two features.
+
+    Parameters
+    ----------
+    xs : array-like of shape (width,)
+        Values of feature 0, in any order.
+    ys : array-like of shape (height,)
+        Values of feature 1.
+    coef : array-like of shape (n_learners, 2)
+        With `intercept`, it gives each learner's decision value.
+    intercept : array-like of shape (n_learners,)
+        Each learner's bias.
+    alphas : array-like of shape (n_learners,)
+        A learner votes +alpha where its decision value is positive, and -alpha elsewhere.
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+        The sums of the votes.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.grid_linear([0, 2], [1, 3], [[1, -1]], [0], [1]).tolist()
+    [[-1.0, 1.0], [-1.0, -1.0]]
+    """
     planes, offsets, weights = _read_planes(coef, intercept, alphas, 2)
     return _grid(
         xs, ys, weights, lambda x: LinearGrid(planes[:, None], offsets[:, None], _ORIGIN, _AXES, x)
@@ -102,7 +227,36 @@ def grid_gaussian(
     *,
     gamma: float = 1.0,
 ) -> Array:
-    """`predict_gaussian` on a grid."""
+    """Evaluate `predict_gaussian` on a grid of two features.
+
+    Parameters
+    ----------
+    xs : array-like of shape (width,)
+        Values of feature 0, in any order.
+    ys : array-like of shape (height,)
+        Values of feature 1.
+    centers : array-like of shape (n_centers, 2)
+        The points that all learners share.
+    coef : array-like of shape (n_learners, n_centers)
+        With `intercept`, it gives each learner's decision value.
+    intercept : array-like of shape (n_learners,)
+        Each learner's bias.
+    alphas : array-like of shape (n_learners,)
+        A learner votes +alpha where its decision value is positive, and -alpha elsewhere.
+    gamma : float, default=1.0
+        The kernel function is exp(-gamma |x - centre|^2).
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+        The sums of the votes.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.grid_gaussian([0, 3], [0], [[0, 0]], [[1]], [-0.5], [2]).tolist()
+    [[2.0, -2.0]]
+    """
     basis = _read_centers(centers, gamma, 2)
     planes, offsets, weights = _read_planes(coef, intercept, alphas, len(basis.points))
     arguments = (basis, planes[:, None], offsets[:, None], _ORIGIN, _AXES)

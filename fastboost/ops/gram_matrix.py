@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks as checks
+from . import tuning
 from ._runtime import (
     Array,
     exp,
@@ -20,17 +21,17 @@ from ._runtime import (
 
 KERNELS = ("linear", "rbf", "poly")
 
-_DIRECT_FEATURES = 6  # up to here, differences are quicker than BLAS
-_MIRROR_FEATURES = 48  # from here, copying a tile is quicker than computing its twin
 _TILE = 2**17
 _SAFE_NORMS = 256.0  # past this, |x|^2 + |z|^2 - 2 x.z may lose more than 1e-13
 
 
 class KernelFunction(NamedTuple):
-    name: str
-    gamma: float = 1.0
-    degree: int = 3
-    coef0: float = 1.0
+    """A kernel function and its parameters, which `gram` explains."""
+
+    name: str  # one of KERNELS
+    gamma: float = 1.0  # the factor on the distance or inner product
+    degree: int = 3  # the polynomial's power
+    coef0: float = 1.0  # the polynomial's offset
 
 
 def gram(
@@ -43,10 +44,35 @@ def gram(
     coef0: float = 1.0,
     out: Array | None = None,
 ) -> Array:
-    """The kernel between each row of `X` and each row of `Y`, which defaults to `X`.
+    """Evaluate a kernel function between each row of `X` and each row of `Y`.
 
-    `kernel` is "linear" for x.z, "rbf" for exp(-gamma |x - z|^2), or "poly" for
-    (gamma x.z + coef0)^degree.
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        Finite numbers.
+    Y : array-like of shape (n_others, n_features), optional
+        `X` by default.
+    kernel : {"linear", "rbf", "poly"}, default="linear"
+        x.z, exp(-gamma |x - z|^2), or (gamma x.z + coef0)^degree.
+    gamma : float, default=1.0
+        At least 0.
+    degree : int, default=3
+        The polynomial's power.
+    coef0 : float, default=1.0
+        The polynomial's offset.
+    out : ndarray of shape (n_rows, n_others), optional
+        C-ordered float64, to be filled. It may be a memory map.
+
+    Returns
+    -------
+    ndarray of shape (n_rows, n_others)
+        The Gram matrix, which is `out` if that was given.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.gram([[1, 0], [1, 2]], kernel="poly", degree=2).tolist()
+    [[4.0, 4.0], [4.0, 36.0]]
     """
     checks.check_choice(kernel, "kernel", KERNELS)
     function = KernelFunction(
@@ -75,19 +101,20 @@ def gram(
 
 
 class _Points(NamedTuple):
-    """Rows, and for the Gaussian their centred, scaled copy and half its squared norms."""
+    """Rows, made ready for their inner products."""
 
-    original: Array
-    scaled: Array
-    half_norms: Array
+    original: Array  # [row, feature]
+    scaled: Array  # the same, but centred and scaled for the Gaussian
+    half_norms: Array  # [row]: half the square of `scaled`'s length; only for the Gaussian
 
 
 class Centers:
-    """Fixed points, prepared once, against which a kernel is evaluated."""
+    """Fixed points, prepared once, against which a kernel function is evaluated."""
 
     def __init__(self, points: Array, function: KernelFunction) -> None:
         self.points, self.function = read_only(points), function
-        self._is_direct = function.name == "rbf" and 0 < points.shape[1] <= _DIRECT_FEATURES
+        is_narrow = 0 < points.shape[1] <= tuning.DIFFERENCES_MOST_FEATURES
+        self._is_direct = function.name == "rbf" and is_narrow
         if self._is_direct:
             self._transposed = points.T.copy()
         else:
@@ -97,25 +124,24 @@ class Centers:
             self._prepared = self._prepare(self.points)
 
     def cost(self, n_rows: int) -> float:
+        """Nanoseconds to fill so many rows."""
         return n_rows * len(self.points) * (1 + self.points.shape[1] / 32)
 
     def fill(self, X: Array, out: Array, symmetric: bool = False) -> None:
         """Fill `out` on all threads; `symmetric` says that `X` is the centres themselves."""
         n_rows, n_centers = out.shape
-        mirror = symmetric and X.shape[1] >= _MIRROR_FEATURES
+        mirror = symmetric and X.shape[1] >= tuning.MIRROR_FROM_FEATURES
         height = max(_TILE // n_centers, min(4 * X.shape[1], 384), 1)
-        height = min(height, -(-n_rows // 4)) if self.cost(n_rows) > 1e5 else n_rows
+        cost = self.cost(n_rows)
+        height = min(height, -(-n_rows // 4)) if cost > tuning.GRAM_BANDS_FROM_COST else n_rows
 
         def fill_band(rows: slice) -> None:
             self.fill_rows(X[rows], out[rows], first_center=rows.start * mirror)
             if mirror:
                 _mirror(out, rows.start, rows.stop)
 
-        if height >= n_rows and self.cost(n_rows) < 1e5:
-            fill_band(slice(0, n_rows))
-        else:
-            with serial_blas(0.0 if self._is_direct else self.cost(n_rows)):
-                run_bands(fill_band, n_rows, height, self.cost(n_rows))
+        with serial_blas(0.0 if self._is_direct or height >= n_rows else cost):
+            run_bands(fill_band, n_rows, height, cost)
         if symmetric and self.function.name == "rbf":
             out.flat[:: n_rows + 1] = 1.0
 

@@ -17,18 +17,56 @@ _CELLS_PER_CALL = 2**27  # Ctrl-C is answered between calls
 
 
 class Hyperplane(NamedTuple):
+    """A trained perceptron, which picks +1 where x.coef + intercept > 0.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (n_features,)
+        The plane's normal.
+    intercept : float
+        Its bias.
+    error : float
+        The share of the total weight that it gets wrong.
+    n_iter : int
+        The number of sweeps made.
+    """
+
     coef: Array
     intercept: float
-    error: float  # a share of the total weight
+    error: float
     n_iter: int
 
 
 def train_perceptron(
     X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, max_iter: int = 100
 ) -> Hyperplane:
-    """Sweep the rows in order until a sweep is clean, and keep the sweep with the least error.
+    """Train a weighted perceptron, and keep the sweep with the least error.
 
-    `y` holds -1 and +1. Where y (w.x + b) <= 0, the row's weight times y (x, 1) is added to (w, b).
+    Rows are swept in order until a sweep is clean. Where the margin y (w.x + b) is not positive,
+    the row's weight times y (x, 1) is added to (w, b).
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        Finite numbers.
+    y : array-like of shape (n_rows,)
+        The labels, -1 and +1.
+    sample_weight : array-like of shape (n_rows,), optional
+        Non-negative; all 1 by default.
+    max_iter : int, default=100
+        The most sweeps.
+
+    Returns
+    -------
+    Hyperplane
+        With `coef`, `intercept`, `error` and `n_iter`.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> plane = ops.train_perceptron([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> plane.coef.tolist(), plane.intercept, plane.error
+    ([1.0, 1.0], -3.0, 0.0)
     """
     rows = checks.as_finite(X, "X", 2)
     signs = checks.as_signs(y, "y", len(rows))
@@ -66,10 +104,10 @@ def _sweep(
             step = steps[row]
             if step == 0:
                 continue
-            margin, previous_margin = _two_dots(X[row], current, previous)
+            dot, previous_dot = _two_dots(X[row], current, previous)
             total += abs(step)
-            wrong += abs(step) if (previous_margin + previous_bias > 0) != (step > 0) else 0.0
-            if math.copysign(1.0, step) * (margin + bias) <= 0:
+            wrong += abs(step) if (previous_dot + previous_bias > 0) != (step > 0) else 0.0
+            if math.copysign(1.0, step) * (dot + bias) <= 0:
                 for i in range(n_features):
                     current[i] += step * X[row, i]
                 bias += step

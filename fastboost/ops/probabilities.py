@@ -78,15 +78,17 @@ def logistic_pair(log_odds: float) -> tuple[float, float]:
     return (tail * likely if log_odds > 0 else likely), (likely if log_odds > 0 else tail * likely)
 
 
-def least_log_loss(scores: Array, labels: Array, weights: Array, total_weight: float) -> float:
-    """The loss that `fit_temperature` minimises, at its minimum."""
-    logs = log_softmax(scores, fit_temperature(scores, labels, weights, total_weight))
-    doubts = _doubts(labels, weights * total_weight, logs.shape[1])[labels]
+def smoothed_log_loss(
+    scores: Array, labels: Array, weights: Array, total_weight: float, temperature: float
+) -> float:
+    """The loss that `fit_temperature` minimises."""
+    logs = log_softmax(scores, temperature)
+    smoothing = _platt_smoothing(labels, weights * total_weight, logs.shape[1])[labels]
     own = logs[np.arange(len(logs)), labels]
-    return float(-(weights * (own + doubts * (logs - own[:, None]).sum(axis=1))).sum())
+    return float(-(weights * (own + smoothing * (logs - own[:, None]).sum(axis=1))).sum())
 
 
-def _doubts(labels: Array, weights: Array, n_classes: int) -> Array:
+def _platt_smoothing(labels: Array, weights: Array, n_classes: int) -> Array:
     """[class]: the target that its rows give to each other class."""
     counts = np.maximum(
         np.bincount(labels, weights, n_classes), np.bincount(labels, None, n_classes)
@@ -101,12 +103,12 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: 
     shrinking bracket finds it.
     """
     n_classes = max(2, scores.shape[1])
-    doubts = _doubts(labels, weights * total_weight, n_classes)
+    smoothing = _platt_smoothing(labels, weights * total_weight, n_classes)
     height = max(1, _BLOCK_CELLS // n_classes)
     parts = np.empty((-(-len(scores) // height), 2))
 
     def sum_band(temperature: float, rows: slice) -> None:
-        band, arguments = scores[rows], (labels[rows], weights[rows], doubts)
+        band, arguments = scores[rows], (labels[rows], weights[rows], smoothing)
         if n_classes == 2:
             slopes = _two_class_slopes(band.ravel(), temperature, *arguments)
         else:
@@ -129,7 +131,7 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, total_weight: 
 
 @kernel()
 def _loss_slopes(
-    scores: Array, shares: Array, labels: Array, weights: Array, doubts: Array
+    scores: Array, shares: Array, labels: Array, weights: Array, smoothing: Array
 ) -> tuple[float, float]:
     """Half the first and second derivatives of the log loss in tau."""
     slope = curvature = 0.0
@@ -141,25 +143,25 @@ def _loss_slopes(
             total += lead
             mean += shares[row, label] * lead
             square += shares[row, label] * lead * lead
-        slope += weights[row] * (mean - doubts[labels[row]] * total)
+        slope += weights[row] * (mean - smoothing[labels[row]] * total)
         curvature += weights[row] * 2 * (square - mean * mean)
     return slope, curvature
 
 
 @kernel("reassoc")
 def _two_class_slopes(
-    scores: Array, temperature: float, labels: Array, weights: Array, doubts: Array
+    scores: Array, temperature: float, labels: Array, weights: Array, smoothing: Array
 ) -> tuple[float, float]:
     """`_loss_slopes` in a form that vectorises."""
     wide_vectors()
     slope = curvature = 0.0
-    first_doubt, second_doubt = doubts[0], doubts[1]
+    first_smoothing, second_smoothing = smoothing[0], smoothing[1]
     for row in range(len(scores)):
         rest, share = logistic_pair(2 * temperature * scores[row])
         slope += (
             weights[row]
             * scores[row]
-            * (second_doubt - rest if labels[row] else share - first_doubt)
+            * (second_smoothing - rest if labels[row] else share - first_smoothing)
         )
         curvature += weights[row] * 2 * scores[row] ** 2 * share * rest
     return slope, curvature

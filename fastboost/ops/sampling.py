@@ -27,9 +27,27 @@ _LANES = 4  # merges that run interleaved, since each step waits for the one bef
 
 
 def roulette(weights: ArrayLike, size: int, *, rng: Any = None) -> Array:
-    """Draw `size` row indices, with replacement and in proportion to `weights`, in ascending order.
+    """Draw rows with replacement, in proportion to their weights.
 
-    `rng` is a seed or a `numpy.random.Generator`. A row of weight 0 is never drawn.
+    Parameters
+    ----------
+    weights : array-like of shape (n_rows,)
+        Non-negative. A row of weight 0 is never drawn.
+    size : int
+        The number of draws.
+    rng : int or numpy.random.Generator, optional
+        A seed, or the source of the draws.
+
+    Returns
+    -------
+    ndarray of shape (size,)
+        The rows' indices, ascending.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> ops.roulette([0, 5, 0], 4, rng=0).tolist()
+    [1, 1, 1, 1]
     """
     shares = checks.as_floats(weights, "weights", 1)
     size = checks.as_count(size, "size")

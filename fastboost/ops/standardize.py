@@ -5,6 +5,8 @@ import numpy as np
 from ._products import count_parts
 from ._runtime import Array, kernel, read_only, run_ranges, wide_vectors
 
+_ROUNDING = 1e-14  # of a column's mean; a smaller spread lies in its last six bits
+
 
 def moments(X: Array, weights: Array) -> tuple[Array, Array]:
     """Each column's mean and variance, for weights that sum to 1."""
@@ -20,11 +22,25 @@ def moments(X: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def standardize(X: Array, weights: Array, order: Array) -> tuple[Array, Array, Array]:
-    """Returns (X[order] - means) / scales, the means and the scales. A constant's scale is 1."""
+    """Returns (X[order] - means) / scales, the means and the scales.
+
+    A column that is constant up to rounding, such as a sum of shares, is scaled by its mean:
+    magnified, that noise would get a coefficient that drowns all others.
+    """
     means, variances = moments(X, weights)
-    out, scales = np.empty(X.shape), np.sqrt(np.where(variances > 0, variances, 1.0))
+    out, scales = np.empty(X.shape), np.sqrt(variances)
+    scales = np.where(scales < _ROUNDING * np.abs(means), np.abs(means), scales)
+    scales[scales < 1e-300] = 1.0
     run_ranges(_copy_scaled, len(X), read_only(X), order, means, 1 / scales, out, cost=X.size)
     return read_only(out), means, scales
+
+
+def is_standardized(X: Array) -> bool:
+    """Whether standardising would change little: means are near 0, and spreads near 1 or 0."""
+    with np.errstate(all="ignore"):
+        means, spreads = X.mean(axis=0, dtype=np.float64), X.std(axis=0, dtype=np.float64)
+    is_unit = (spreads > 0.3) & (spreads < 3)
+    return bool(((np.abs(means) < 1) & (is_unit | (spreads < 1e-12))).all())
 
 
 @kernel()

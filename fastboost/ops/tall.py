@@ -1,12 +1,13 @@
 """Products with tall matrices: blocks of rows go to single-threaded BLAS on the pool's threads.
 
-BLAS's own threads would keep spinning after each call, and take the cores from our kernels.
+BLAS's own threads would keep spinning after each call, and take the cores from the pool.
 """
 
 import math
 
 import numpy as np
 
+from . import tuning
 from ._runtime import (
     Array,
     get_num_threads,
@@ -22,7 +23,6 @@ from ._runtime.blas import LOWER, PLAIN, dsyrk
 
 _BLOCK_CELLS = 2**17
 _BAND = 96
-_ONE_BAND = 200_000  # nanoseconds
 
 
 def tall_product(tall: Array, small: Array) -> Array:
@@ -37,11 +37,12 @@ def tall_product(tall: Array, small: Array) -> Array:
 def fill_inner_products(rows: Array, first: int, out: Array) -> None:
     """Fill the upper triangle of out = rows @ rows.T, from column `first` on."""
     cost = (len(rows) ** 2 - first**2) * rows.shape[1] / 60
-    starts = range(first, len(rows), _BAND if cost > _ONE_BAND else len(rows))
+    height = _BAND if cost > tuning.ROW_PRODUCT_BANDS_FROM_COST else len(rows)
+    starts = range(first, len(rows), height)
 
     def fill_band(index: int) -> None:
         start = starts[-1 - index]  # the longest first
-        stop = min(start + starts.step, len(rows))
+        stop = min(start + height, len(rows))
         np.matmul(rows[:stop], rows[start:stop].T, out=out[:stop, start:stop])
 
     with serial_blas(cost):
@@ -61,9 +62,9 @@ def add_outer_products(tall: Array, weights: Array, scale: Array, out: Array) ->
 
     def add_part(part: int) -> None:
         share = rows[len(rows) * part // n_parts : len(rows) * (part + 1) // n_parts]
-        room = np.empty((min(height, len(share)), size))
+        scratch = np.empty((min(height, len(share)), size))
         for start in range(0, len(share), height):
-            _add_block(share[start : start + height], *arguments, room, sums[part])
+            _add_block(share[start : start + height], *arguments, scratch, sums[part])
 
     with serial_blas(cost):
         run_tasks(add_part, n_parts, cost)
@@ -73,7 +74,7 @@ def add_outer_products(tall: Array, weights: Array, scale: Array, out: Array) ->
 
 @kernel()
 def _add_block(
-    rows: Array, tall: Array, weights: Array, scale: Array, room: Array, out: Array
+    rows: Array, tall: Array, weights: Array, scale: Array, scratch: Array, out: Array
 ) -> None:
     wide_vectors()
     size = len(out)
@@ -81,11 +82,11 @@ def _add_block(
         count = 0
         for row in rows:
             if sign * weights[row] > 0:
-                root, line, scaled = math.sqrt(sign * weights[row]), tall[row], room[count]
+                root, line, scaled = math.sqrt(sign * weights[row]), tall[row], scratch[count]
                 for column in range(len(line)):
                     value = root * line[column] * scale[column]
                     scaled[column] = value if abs(value) > 1e-140 else 0.0  # denormals are slow
                 scaled[len(line)] = root
                 count += 1
         if count:
-            dsyrk(LOWER, PLAIN, size, count, sign, room, size, 1.0, out, size)
+            dsyrk(LOWER, PLAIN, size, count, sign, scratch, size, 1.0, out, size)

@@ -1,6 +1,12 @@
-"""What LogitBoost fits in each round: a Newton step on the log loss, as a weighted regression."""
+"""What LogitBoost fits in each round: a Newton step on the log loss, as a weighted regression.
 
-from ._runtime import Array, greater, inline, kernel, lesser, wide_vectors
+A row's response is (y - p) / (p (1 - p)), clipped so that no step is wild. The paper leaves its
+weight at p (1 - p). A rare class then pulls less than it should, and under a rate of 20% the scores
+run away. Here a clipped row's weight grows so that weight times response stays y - p. A leaf's mean
+is then Newton's step, damped where it would be long, and is 0 exactly where p is the class rate.
+"""
+
+from ._runtime import Array, greater, inline, kernel, wide_vectors
 from .probabilities import logistic_pair
 
 _LARGEST_RESPONSE = 4.0
@@ -33,5 +39,6 @@ def fill_response(
 
 @inline()
 def _response(share: float, rest: float, is_member: bool, weight: float) -> tuple[float, float]:
-    size = lesser(1 / (share if is_member else rest), _LARGEST_RESPONSE)
-    return (size if is_member else -size), weight * greater(share * rest, _LEAST_VARIANCE)
+    own, miss = (share, rest) if is_member else (rest, share)
+    own = greater(own, 1 / _LARGEST_RESPONSE)
+    return (1.0 if is_member else -1.0) / own, weight * greater(own * miss, _LEAST_VARIANCE)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 lazy from matplotlib import pyplot
 
-from ..learners.model import find_feature
+from ..data import find_feature
 from .style import INK, LITERAL, add_legend, axes_or_new, class_colors, feature_name
 
 
@@ -25,10 +25,36 @@ def error_curve(
     sample_weight: Any = None,
     ax: Axes | None = None,
 ) -> dict[str, Line2D]:
-    """Draw the error after each round, or 1 - R² for a regressor, and return the lines by name.
+    """Draw the error after each round, or 1 - R² for a regressor.
 
     The bound ΠZ is drawn where it holds: on the rows and weights of the fit, under SAMME, and for
     two classes under SAMME.R and gentle.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted ensemble that has `staged_score`.
+    X, y : table and array-like
+        The training rows and their targets.
+    X_test, y_test : table and array-like, optional
+        Rows for a second curve.
+    sample_weight : array-like of shape (n_rows,), optional
+        The training rows' weights.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    dict of str to Line2D
+        "training", and "test" and "bound" if they were drawn.
+
+    Examples
+    --------
+    >>> from fastboost import AdaBoostClassifier, datasets, plot
+    >>> X, y = datasets.make_spirals()
+    >>> model = AdaBoostClassifier().fit(X, y)
+    >>> list(plot.error_curve(model, X, y))
+    ['training', 'bound']
     """
     if (X_test is None) != (y_test is None):
         raise ValueError("X_test and y_test must be given together")
@@ -44,8 +70,9 @@ def error_curve(
         name: ax.plot(rounds, curve, color=color, marker=marker, label=f"{name} error")[0]
         for (name, curve), color in zip(errors.items(), class_colors(2), strict=False)
     }
-    if _has_bound(model, errors["training"]):
-        bound = np.exp(np.minimum(np.cumsum(np.log(np.maximum(model.normalizers_, 1e-300))), 700))
+    bound = getattr(model, "error_bounds_", None)
+    # Other rows or weights than the fit's give the first learner another error.
+    if bound is not None and np.allclose(errors["training"][:1], model.estimator_errors_[:1], 1e-9):
         lines["bound"] = ax.plot(rounds, bound, color=INK, ls="--", lw=1, label="bound ΠZ")[0]
     ax.set(xlabel="round", ylabel="error" if is_classifier(model) else "1 - R²")
     ax.set_ylim(0, min(ax.get_ylim()[1], 1.02) if is_classifier(model) else None)
@@ -55,20 +82,27 @@ def error_curve(
     return lines
 
 
-def _has_bound(model: Any, errors: NDArray[Any]) -> bool:
-    if not hasattr(model, "normalizers_") or not is_classifier(model):
-        return False
-    is_exponential = model.algorithm == "SAMME" or (
-        model.algorithm != "logit" and len(model.classes_) == 2
-    )
-    # Other rows or weights than the fit's give the first learner another error.
-    return is_exponential and np.allclose(errors[:1], model.estimator_errors_[:1], rtol=1e-9)
-
-
 def margin_distribution(
     model: Any, X: Any, y: Any, *, n_rounds: Sequence[int] | None = None, ax: Axes | None = None
 ) -> list[Line2D]:
-    """Draw the share of rows with at most each margin: one curve for each entry of `n_rounds`."""
+    """Draw the share of rows with at most each margin.
+
+    Parameters
+    ----------
+    model : AdaBoostClassifier
+        A fitted ensemble.
+    X, y : table and array-like
+        The rows and their labels.
+    n_rounds : sequence of int, optional
+        Draw the ensemble as it stood after each of these rounds; by default after the last.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    list of Line2D
+        One curve for each entry of `n_rounds`.
+    """
     stages = [model] if n_rounds is None else [model.truncated(n) for n in np.atleast_1d(n_rounds)]
     margins = [np.sort(stage.margins(X, y)) for stage in stages]
     ax, lines = axes_or_new(ax), []
@@ -87,10 +121,22 @@ def margin_distribution(
 def step_functions(
     model: Any, features: Sequence[int | str] | None = None, *, ax: Any = None
 ) -> dict[int, list[Line2D]]:
-    """Draw what each feature adds to a stump ensemble's score, and return the lines by feature.
+    """Draw what each feature adds to a stump ensemble's score.
 
-    `ax` has one axes per feature. By default the most important features are drawn: one for each
-    axes given, or up to nine in a new figure.
+    Parameters
+    ----------
+    model : AdaBoostClassifier
+        A fitted ensemble of stumps.
+    features : sequence of int or str, optional
+        Indices or names. By default the most important features: one for each axes given, or up
+        to nine.
+    ax : matplotlib.axes.Axes or array of them, optional
+        One axes per feature; by default a new figure.
+
+    Returns
+    -------
+    dict of int to list of Line2D
+        By feature index: one line, or one per class if there are more than two.
     """
     if not hasattr(model, "step_function"):
         raise ValueError("step functions exist only for an AdaBoostClassifier over stumps")

@@ -9,8 +9,12 @@ from matplotlib.axis import Axis
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..data.tables import is_frame, read_table
-from ..grid import find_features, predict_grid
+from ..data.categories import FEW_CATEGORIES, find_codes
+from ..data.columns import Distinct, read_column
+from ..data.containers import as_frame, column_labels, is_frame, open_table
+from ..data.frames import repeat_first_row
+from ..data.spelling import in_order
+from ..grid import find_features, own_fit, predict_grid, read_row, same_labels
 from .style import LITERAL, feature_name
 
 
@@ -22,24 +26,37 @@ class Plane:
 
     def __init__(self, model: Any, X: Any, features: Sequence[int | str] | None, at: Any) -> None:
         self._pair = find_features(model, (0, 1) if features is None else features)
-        X, self._dates = _set_dates_aside(X, self._pair)
-        table = read_table(X, None, accept_sparse=True)
-        expected = list(getattr(model, "feature_names_in_", table.names))
-        if len(table.names) != model.n_features_in_:
-            raise ValueError(
-                f"X has {len(table.names)} features, and the model has {model.n_features_in_}"
-            )
-        if not isinstance(table.names, range) and list(table.names) != expected:
-            raise ValueError(f"X must have the model's columns, in order: {expected}")
-        self._model, self._categories = model, table.categories
-        values = table.values.tocsc() if sparse.issparse(table.values) else table.values
+        self._model, frame, fitted = model, as_frame(X), own_fit(model)
+        X, count = X if frame is None else frame, model.n_features_in_
+        if frame is not None:
+            _check_columns(model, column_labels(frame))
+        self._dates: dict[int, Any] = {}
+        self._integers: set[int] = set()  # the columns that another library may take as codes
+        if fitted is None:
+            X, self._dates = _set_dates_aside(X, self._pair)
+            values, self._categories = _read_as_given(X)
+            self._integers = _find_integers(X) - self._categories.keys()
+            _check_count(model, values.shape[1])
+        else:
+            values = fitted.schema.convert(X, type(model).__name__)
+            self._categories = fitted.schema.categories
+        values = values.tocsc() if sparse.issparse(values) else values
         self.points = np.column_stack([_column(values, feature) for feature in self._pair])
+        self._codes = {
+            feature: np.unique(points[~np.isnan(points)])
+            for feature, points in zip(self._pair, self.points.T, strict=True)
+            if feature in self._integers
+        }
         self.note = ""
-        if len(table.names) > 2:
+        if count > 2:
             self.note = "slice with the other features at " + (
                 "their medians" if at is None else "given values"
             )
-            at = [self._typical(values, j) for j in range(len(table.names))] if at is None else at
+            at = [self._typical(values, j) for j in range(count)] if at is None else at
+        if fitted is None and frame is not None:
+            row = read_row(model, self._pair, at)
+            fixed = {j: row[j : j + 1] for j in range(count) if j not in self._pair}
+            at = repeat_first_row(frame, 1, fixed)
         self._at = at
 
     def predict(self, xs: NDArray[Any], ys: NDArray[Any], response: str) -> NDArray[Any]:
@@ -50,7 +67,7 @@ class Plane:
 
     def limits(self, index: int, padding: float) -> tuple[float, float]:
         if self._pair[index] in self._categories:
-            return -0.5, len(self._categories[self._pair[index]]) - 0.5
+            return -0.5, max(1, len(self._categories[self._pair[index]])) - 0.5
         values = self.points[np.isfinite(self.points[:, index]), index]
         low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
         margin = padding * (high - low) if high > low else abs(high) / 2 or 0.5
@@ -65,9 +82,13 @@ class Plane:
             axis.set_ticks(places, [str(known[place]) for place in places], **LITERAL)
 
     def _decode(self, positions: NDArray[Any], feature: int) -> NDArray[Any]:
+        codes = self._codes.get(feature, np.zeros(0))
+        if 0 < len(codes) <= FEW_CATEGORIES:  # an encoder knows nothing between them
+            nearest = codes[np.searchsorted((codes[1:] + codes[:-1]) / 2, positions)]
+            return nearest.astype(np.int64).astype(object)
         if feature not in self._categories:
             return positions
-        known = np.array(self._categories[feature] or [None], dtype=object)
+        known = np.fromiter(self._categories[feature] or [None], dtype=object)
         return known.take(np.round(positions).astype(int), mode="clip")
 
     def _typical(self, values: Any, feature: int) -> Any:
@@ -84,8 +105,50 @@ class Plane:
             return np.nan
         if feature in self._categories:
             return self._categories[feature][np.bincount(column.astype(int)).argmax()]
+        if feature in self._integers:
+            return int(np.quantile(column, 0.5, method="lower"))
         is_indicator = np.isin(column, (0, 1)).all()  # which has no value 0.5
         return np.floor(np.median(column)) if is_indicator else np.median(column)
+
+
+def _check_count(model: Any, count: int) -> None:
+    if count != model.n_features_in_:
+        raise ValueError(f"X has {count} features, and the model has {model.n_features_in_}")
+
+
+def _check_columns(model: Any, labels: list[Any]) -> None:
+    _check_count(model, len(labels))
+    fitted = own_fit(model)
+    known = None if fitted is None else fitted.schema.column_labels
+    expected = list(getattr(model, "feature_names_in_", known or labels))
+    if not same_labels(labels, expected):
+        raise ValueError(f"X must have the model's columns, in order: {expected}")
+
+
+def _read_as_given(X: Any) -> tuple[Any, dict[int, list[Any]]]:
+    """Numbers and codes for another library's model, with every category as `X` holds it."""
+    values, pending = open_table(X, (), accept_sparse=True)
+    labels, categories = column_labels(X) if is_frame(X) else range(values.shape[1]), {}
+    for index, column in pending.items():
+        cells = read_column(column, labels[index])
+        if not isinstance(cells, Distinct):
+            values[:, index] = cells
+        elif cells.is_categorical or any(isinstance(value, str) for value in cells.values):
+            originals = dict(zip(cells.values, cells.originals, strict=True))
+            known = in_order(value for value in originals if value is not None)
+            categories[index] = [originals[value] for value in known]
+            values[:, index] = cells.spread(find_codes(cells.values, known, exact=True))
+        else:
+            values[:, index] = cells.spread(cells.values)
+    return values, categories
+
+
+def _find_integers(X: Any) -> set[int]:
+    if not is_frame(X):
+        is_integer = isinstance(X, np.ndarray) and X.dtype.kind in "iub"
+        return set(range(X.shape[1] if is_integer else 0))
+    dtypes = nw.from_native(X, eager_only=True).schema.dtypes()
+    return {j for j, dtype in enumerate(dtypes) if dtype.is_integer() or dtype == nw.Boolean}
 
 
 def _set_dates_aside(X: Any, pair: tuple[int, int]) -> tuple[Any, dict[int, Any]]:

@@ -26,10 +26,25 @@ _REGION_TINT, _SURFACE_TINT = 0.38, 0.7  # pale enough for the points to stand o
 
 
 class DecisionRegions(NamedTuple):
+    """What `decision_regions` drew.
+
+    Attributes
+    ----------
+    ax : matplotlib.axes.Axes
+    image : matplotlib.image.AxesImage
+        The regions or surface.
+    boundary : matplotlib.lines.Line2D
+        The line between classes.
+    points : list of matplotlib.collections.PathCollection
+        The rows of each class.
+    legend : matplotlib.legend.Legend or None
+    colorbar : matplotlib.colorbar.Colorbar or None
+    """
+
     ax: Axes
     image: LiveImage
     boundary: Line2D
-    points: list[PathCollection]  # one per class
+    points: list[PathCollection]
     legend: Legend | None
     colorbar: Colorbar | None
 
@@ -58,15 +73,49 @@ def decision_regions(
 
     Parameters
     ----------
-    features : two indices or names; by default the first two
-    at : a row that fixes the other features; by default their medians in `X`
-    resolution : points along each axis, or (width, height); by default the axes' pixels
-    response : "class", "decision" or "proba"; for regressors, "value"
-        With more than two classes, a surface has the leading class's colour, by its strength.
-    n_rounds : show an ensemble as it stood after so many rounds
-    size_by_weight : make each point's area proportional to its boosting weight
-    padding : the margin around the data, as a share of its range, unless limits are given
-    max_points : a larger table is sampled, and the legend says so
+    model : estimator
+        Any fitted estimator or pipeline. Another library's gets rows in the dtypes of `X`.
+    X : table
+        The rows to draw, with all the model's features.
+    y : array-like of shape (n_rows,), optional
+        Their labels or targets, which colour them.
+    features : pair of int or str, optional
+        Indices or names; by default the first two.
+    at : array-like, mapping or one-row data frame, optional
+        Fixes the other features; by default at their medians or commonest categories in `X`.
+    resolution : int or (width, height), optional
+        The points along each axis; by default the axes' pixels.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+    response : {"class", "decision", "proba", "value"}, optional
+        By default "class", or "value" for regressors. With more than two classes, a surface has
+        the leading class's colour, by its strength.
+    n_rounds : int, optional
+        Show an ensemble as it stood after so many rounds.
+    size_by_weight : bool, default=False
+        Make each point's area proportional to its boosting weight.
+    padding : float, default=0.05
+        The margin around the data, as a share of its range.
+    xlim, ylim : (low, high), optional
+        Limits in place of the padded range. Either end may be None.
+    max_points : int, default=10_000
+        A larger table is sampled, and the legend says so.
+    legend : bool, default=True
+        Whether to draw the legend and the colour bar.
+
+    Returns
+    -------
+    DecisionRegions
+        The axes and everything drawn on them.
+
+    Examples
+    --------
+    >>> from fastboost import AdaBoostClassifier, datasets, plot
+    >>> X, y = datasets.make_spirals()
+    >>> model = AdaBoostClassifier().fit(X, y)
+    >>> drawn = plot.decision_regions(model, X, y, resolution=(60, 40))
+    >>> drawn.image.get_array().shape
+    (40, 60)
     """
     check_is_fitted(model)
     if (n_rounds is not None or size_by_weight) and not hasattr(model, "truncated"):

@@ -46,6 +46,22 @@ def boost(
     max_redraws: int = 100,
     seed: int = 0,
 ) -> Ensemble:
+    """Boost any learner by SAMME.
+
+    Parameters
+    ----------
+    X, y : array-like
+        The table and its labels.
+    learner : callable
+        From class indices, and weights with mean 1, to a function from a table to class indices.
+    n_estimators, learning_rate, resample, max_error, max_redraws, seed
+        As for `AdaBoostClassifier`, whose `random_state` is the seed.
+
+    Returns
+    -------
+    Ensemble
+        With `votes(X)`, `predict(X)` and each round's `alphas`, `errors` and `normalizers`.
+    """
     rows, (classes, labels) = np.asarray(X, dtype=float), np.unique(y, return_inverse=True)
     n, n_classes = len(rows), len(classes)
     weights, ensemble = np.full(n, 1 / n), Ensemble(classes, [], [], [], [])
@@ -82,7 +98,22 @@ def boost(
 def boost_trees(
     X: ArrayLike, y: ArrayLike, *, max_depth: int = 1, criterion: str = "gini", **options: Any
 ) -> Ensemble:
-    """`boost` over stumps or trees, which sort the table once."""
+    """`boost` over stumps or trees, which sort the table once.
+
+    Parameters
+    ----------
+    X, y : array-like
+        The table and its labels.
+    max_depth, criterion
+        For `grow_tree`.
+    **options
+        For `boost`.
+
+    Returns
+    -------
+    Ensemble
+        With `votes(X)`, `predict(X)` and each round's `alphas`, `errors` and `normalizers`.
+    """
     rows, n_classes = np.asarray(X, dtype=float), len(np.unique(y))
     order = np.argsort(rows.T, axis=1)
 
@@ -110,7 +141,22 @@ def boost_linear_svms(
     solver: str = "newton",
     **options: Any,
 ) -> Ensemble:
-    """`boost` over linear smooth SVMs for two classes, which share one Gram matrix."""
+    """`boost` over linear smooth SVMs for two classes, which share one Gram matrix.
+
+    Parameters
+    ----------
+    X, y : array-like
+        The table and its labels.
+    C, beta, solver
+        For `solve_ssvm`.
+    **options
+        For `boost`.
+
+    Returns
+    -------
+    Ensemble
+        With `votes(X)`, `predict(X)` and each round's `alphas`, `errors` and `normalizers`.
+    """
     rows = np.asarray(X, dtype=float)
     K = gram(rows)
 

@@ -14,6 +14,22 @@ _BLOCK = 1024
 def predict_stumps(
     X: ArrayLike, features: ArrayLike, thresholds: ArrayLike, left: ArrayLike, right: ArrayLike
 ) -> NDArray[Any]:
+    """Sum the votes of stumps.
+
+    The twin of `fastboost.ops.predict_stumps`, which explains the parameters.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+    features : array-like of shape (n_stumps,)
+    thresholds : array-like of shape (n_stumps,)
+    left, right : array-like of shape (n_stumps,)
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The sums of the votes.
+    """
     columns, lead = np.asarray(features, dtype=int), np.subtract(left, right, dtype=float)
     all_right = float(np.asarray(right, dtype=float).sum())
     return _in_blocks(X, lambda rows: (rows[:, columns] <= thresholds) @ lead) + all_right
@@ -22,6 +38,22 @@ def predict_stumps(
 def predict_linear(
     X: ArrayLike, coef: ArrayLike, intercept: ArrayLike, alphas: ArrayLike
 ) -> NDArray[Any]:
+    """Sum the votes of linear learners, whose decision values are x.coef + intercept.
+
+    The twin of `fastboost.ops.predict_linear`, which explains the parameters.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+    coef : array-like of shape (n_learners, n_features)
+    intercept : array-like of shape (n_learners,)
+    alphas : array-like of shape (n_learners,)
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The sums of the votes.
+    """
     return _in_blocks(X, lambda rows: _vote(rows, coef, intercept, alphas))
 
 
@@ -34,6 +66,24 @@ def predict_gaussian(
     *,
     gamma: float = 1.0,
 ) -> NDArray[Any]:
+    """Sum the votes of learners that are linear in a Gaussian kernel function.
+
+    The twin of `fastboost.ops.predict_gaussian`, which explains the parameters.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+    centers : array-like of shape (n_centers, n_features)
+    coef : array-like of shape (n_learners, n_centers)
+    intercept : array-like of shape (n_learners,)
+    alphas : array-like of shape (n_learners,)
+    gamma : float, default=1.0
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The sums of the votes.
+    """
     return _in_blocks(
         X,
         lambda rows: _vote(gram(rows, centers, kernel="rbf", gamma=gamma), coef, intercept, alphas),
@@ -48,6 +98,23 @@ def grid_stumps(
     left: ArrayLike,
     right: ArrayLike,
 ) -> NDArray[Any]:
+    """Evaluate `predict_stumps` on a grid of two features.
+
+    The twin of `fastboost.ops.grid_stumps`, which explains the parameters.
+
+    Parameters
+    ----------
+    xs : array-like of shape (width,)
+    ys : array-like of shape (height,)
+    features : array-like of shape (n_stumps,)
+    thresholds : array-like of shape (n_stumps,)
+    left, right : array-like of shape (n_stumps,)
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+        The sums of the votes.
+    """
     return _on_grid(
         xs, ys, lambda points: predict_stumps(points, features, thresholds, left, right)
     )
@@ -56,6 +123,23 @@ def grid_stumps(
 def grid_linear(
     xs: ArrayLike, ys: ArrayLike, coef: ArrayLike, intercept: ArrayLike, alphas: ArrayLike
 ) -> NDArray[Any]:
+    """Evaluate `predict_linear` on a grid of two features.
+
+    The twin of `fastboost.ops.grid_linear`, which explains the parameters.
+
+    Parameters
+    ----------
+    xs : array-like of shape (width,)
+    ys : array-like of shape (height,)
+    coef : array-like of shape (n_learners, 2)
+    intercept : array-like of shape (n_learners,)
+    alphas : array-like of shape (n_learners,)
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+        The sums of the votes.
+    """
     return _on_grid(xs, ys, lambda points: predict_linear(points, coef, intercept, alphas))
 
 
@@ -69,6 +153,25 @@ def grid_gaussian(
     *,
     gamma: float = 1.0,
 ) -> NDArray[Any]:
+    """Evaluate `predict_gaussian` on a grid of two features.
+
+    The twin of `fastboost.ops.grid_gaussian`, which explains the parameters.
+
+    Parameters
+    ----------
+    xs : array-like of shape (width,)
+    ys : array-like of shape (height,)
+    centers : array-like of shape (n_centers, 2)
+    coef : array-like of shape (n_learners, n_centers)
+    intercept : array-like of shape (n_learners,)
+    alphas : array-like of shape (n_learners,)
+    gamma : float, default=1.0
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+        The sums of the votes.
+    """
     return _on_grid(
         xs,
         ys,

@@ -7,6 +7,20 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class Hyperplane(NamedTuple):
+    """A trained perceptron, which picks +1 where x.coef + intercept > 0.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (n_features,)
+        The plane's normal.
+    intercept : float
+        Its bias.
+    error : float
+        The share of the total weight that it gets wrong.
+    n_iter : int
+        The number of sweeps made.
+    """
+
     coef: NDArray[Any]
     intercept: float
     error: float
@@ -16,6 +30,22 @@ class Hyperplane(NamedTuple):
 def train_perceptron(
     X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, max_iter: int = 100
 ) -> Hyperplane:
+    """Train a weighted perceptron, and keep the sweep with the least error.
+
+    The twin of `fastboost.ops.train_perceptron`, which explains the parameters.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+    y : array-like of shape (n_rows,)
+    sample_weight : array-like of shape (n_rows,), optional
+    max_iter : int, default=100
+
+    Returns
+    -------
+    Hyperplane
+        With `coef`, `intercept`, `error` and `n_iter`.
+    """
     y = np.asarray(y, dtype=float)
     rows = np.column_stack((np.asarray(X, dtype=float), np.ones(len(y))))
     weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float)

@@ -7,6 +7,20 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class Solution(NamedTuple):
+    """Where a solver of the smooth SVM stopped.
+
+    Attributes
+    ----------
+    theta : ndarray of shape (n_rows + 1,)
+        A coefficient for each row, and then the bias. `solve_ssvm` turns it into decision values.
+    value : float
+        The objective there.
+    n_iter : int
+        The number of steps taken.
+    converged : bool
+        False if the steps ran out, or if rounding hid the minimum.
+    """
+
     theta: NDArray[Any]
     value: float
     n_iter: int
@@ -23,6 +37,25 @@ def gram(
     coef0: float = 1.0,
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
+    """Evaluate a kernel function between each row of `X` and each row of `Y`.
+
+    The twin of `fastboost.ops.gram`, which explains the parameters.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+    Y : array-like of shape (n_others, n_features), optional
+    kernel : {"linear", "rbf", "poly"}, default="linear"
+    gamma : float, default=1.0
+    degree : int, default=3
+    coef0 : float, default=1.0
+    out : ndarray of shape (n_rows, n_others), optional
+
+    Returns
+    -------
+    ndarray of shape (n_rows, n_others)
+        The Gram matrix, which is `out` if that was given.
+    """
     rows = np.asarray(X, dtype=float)
     centers = rows if Y is None else np.asarray(Y, dtype=float)
     if kernel == "rbf":  # centring keeps |x|^2 + |z|^2 - 2 x.z from cancelling
@@ -51,6 +84,26 @@ def ssvm_objective(
     beta: float = 100.0,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[float, NDArray[Any]]:
+    """Evaluate the smooth SVM's objective and its gradient.
+
+    The twin of `fastboost.ops.ssvm_objective`, which explains the parameters.
+
+    Parameters
+    ----------
+    theta : array-like of shape (n_rows + 1,)
+    K : array-like of shape (n_rows, n_rows)
+    y : array-like of shape (n_rows,)
+    C : float, default=1.0
+    beta : float, default=100.0
+    sample_weight : array-like of shape (n_rows,), optional
+
+    Returns
+    -------
+    value : float
+        The objective.
+    gradient : ndarray of shape (n_rows + 1,)
+        Its derivatives by `theta`.
+    """
     theta, K, y, s = np.asarray(theta, dtype=float), *_arrays(K, y, sample_weight)
     a = theta[:-1]
     plus, slope = _smooth_plus(1 - y * (K @ (s * y * a) + theta[-1]), beta)
@@ -60,6 +113,21 @@ def ssvm_objective(
 
 
 def bfgs_update(H: NDArray[Any], step: ArrayLike, gradient_change: ArrayLike) -> None:
+    """Apply the BFGS update to an inverse Hessian, in place.
+
+    The twin of `fastboost.ops.bfgs_update`, which explains the parameters.
+
+    Parameters
+    ----------
+    H : ndarray of shape (n, n)
+    step : array-like of shape (n,)
+    gradient_change : array-like of shape (n,)
+
+    Returns
+    -------
+    None
+        The result is in `H`.
+    """
     s, g = np.asarray(step, dtype=float), np.asarray(gradient_change, dtype=float)
     if g @ s > 1e-10 * np.linalg.norm(g) * np.linalg.norm(s):
         r, Hg = 1 / (g @ s), H @ g
@@ -79,6 +147,26 @@ def solve_ssvm(
     tol: float = 1e-12,
     max_iter: int = 2000,
 ) -> Solution:
+    """Train a smooth SVM, by minimising `ssvm_objective`.
+
+    The twin of `fastboost.ops.solve_ssvm`, which explains the parameters.
+
+    Parameters
+    ----------
+    K : array-like of shape (n_rows, n_rows)
+    y : array-like of shape (n_rows,)
+    C : float, default=1.0
+    beta : float, default=100.0
+    sample_weight : array-like of shape (n_rows,), optional
+    solver : {"newton", "bfgs"}, default="newton"
+    tol : float, default=1e-12
+    max_iter : int, default=2000
+
+    Returns
+    -------
+    Solution
+        With `theta`, `value`, `n_iter` and `converged`. Nothing warns, so check the last.
+    """
     K, y, s = _arrays(K, y, sample_weight)
     theta, H = np.zeros(len(y) + 1), np.eye(len(y) + 1)
     value, gradient = ssvm_objective(theta, K, y, C=C, beta=beta, sample_weight=s)

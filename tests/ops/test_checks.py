@@ -39,8 +39,8 @@ def _call(name, **changes):
 
 
 def test_every_op_has_a_twin_with_its_signature():
-    assert set(CALLS) == set(ops.__all__)
-    for name in ops.__all__:
+    assert set(CALLS) == set(ops.__all__) - {"SortedTable"}  # its twins are functions
+    for name in CALLS:
         ours, theirs = (
             inspect.signature(getattr(m, name)).parameters.values() for m in (ops, reference)
         )

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from fastboost import ops, reference
 
 from ..strategies import rngs, sizes
+from .paths import force
 
 each_kind = pytest.mark.parametrize("kind", ["stumps", "linear", "gaussian"])
 
@@ -47,10 +48,10 @@ def test_grid_matches_the_reference(kind, rng, width, height, n_learners, is_eve
     np.testing.assert_allclose(ours, theirs, atol=1e-12)
 
 
-@given(rngs)
-def test_linear_grid_rounds_like_predict_on_the_boundary(rng):
-    axis = np.arange(-20, 21) / 10
-    planes = rng.integers(-3, 4, (30, 2)) / 10, rng.integers(-3, 4, 30) / 10, rng.random(30)
-    points = np.column_stack([grid.ravel() for grid in np.meshgrid(axis, axis)])
-    expected = ops.predict_linear(points, *planes)
-    np.testing.assert_allclose(ops.grid_linear(axis, axis, *planes).ravel(), expected, atol=1e-12)
+@each_kind
+@pytest.mark.parametrize("cost", [1, 1e18])
+def test_threads_or_none_match_the_reference(monkeypatch, rng, kind, cost):
+    force(monkeypatch, SHARED_FROM_COST=cost, SERIAL_BLAS_FROM_COST=cost, LONGEST_TASK_COST=500)
+    arguments = rng.standard_normal((1500, 3)), *_ensemble(rng, kind, 5, 3)
+    ours, theirs = (getattr(m, f"predict_{kind}")(*arguments) for m in (ops, reference))
+    np.testing.assert_allclose(ours, theirs, atol=1e-12)

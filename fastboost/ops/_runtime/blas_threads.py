@@ -8,14 +8,14 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_BLAS_THREADS_FROM = 25_000  # nanoseconds
+from .. import tuning
 
 _lock = threading.Lock()
 
 
 def serial_blas(cost: float) -> AbstractContextManager[None]:
     """Hold BLAS for a job of this cost. It does not thread a small job, so that needs no hold."""
-    return nullcontext() if cost < _BLAS_THREADS_FROM else _hold_blas()
+    return nullcontext() if cost < tuning.SERIAL_BLAS_FROM_COST else _hold_blas()
 
 
 @contextmanager

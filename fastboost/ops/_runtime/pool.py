@@ -1,9 +1,11 @@
 """The one thread pool.
 
-Kernels release the GIL, so plain threads run them in parallel. Unlike `prange`, this survives
-`fork` and calls from several threads at once. The caller works too and takes back whatever no
-helper has started, so a nested call or a busy pool never waits. After a job, helpers stay awake for
-a moment, in case another follows.
+Compiled kernels release the GIL, so plain threads run them in parallel. Unlike `prange`, this
+survives `fork` and calls from several threads at once. The caller works too and takes back whatever
+no helper has started, so a nested call or a busy pool never waits. After a job, helpers stay awake
+for a moment, in case another follows.
+
+A *cost* is a rough estimate of a job's time on one thread, in nanoseconds.
 """
 
 import os
@@ -19,13 +21,10 @@ import numba
 import numpy as np
 lazy import joblib
 
+from .. import tuning
 from .spin import FINISHED, OFFERED, await_signal, compile_waiting
 
 type _Job = Callable[[], Callable[[], None] | None]  # a weak reference to the work
-
-# Costs are rough estimates of the time on one thread, in nanoseconds.
-_WORTH_SHARING = 40_000
-_LONGEST_TASK = 20_000_000  # Ctrl-C is answered between tasks
 
 _num_threads = 0  # until it is set or first needed
 
@@ -68,15 +67,15 @@ def _default_threads() -> int:
 
 def task_count(cost: float, most: int) -> int:
     """How many tasks, up to `most`, to cut a job of this cost into."""
-    if cost < _WORTH_SHARING:
+    if cost < tuning.SHARED_FROM_COST:
         return min(1, most)
-    threads = min(get_num_threads(), int(2 * cost // _WORTH_SHARING))
-    return min(most, threads * int(1 + cost // (threads * _LONGEST_TASK)))
+    threads = min(get_num_threads(), int(2 * cost // tuning.SHARED_FROM_COST))
+    return min(most, threads * int(1 + cost // (threads * tuning.LONGEST_TASK_COST)))
 
 
 def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
     """Call `task(i)` for every i below `n_tasks`, on several threads if `cost` repays them."""
-    if cost < _WORTH_SHARING or n_tasks == 1:
+    if cost < tuning.SHARED_FROM_COST or n_tasks == 1:
         for index in range(n_tasks):
             task(index)
         return
@@ -105,7 +104,7 @@ def run_tasks(task: Callable[[int], object], n_tasks: int, cost: float) -> None:
 
 def run_ranges(function: Callable[..., object], n: int, *arguments: Any, cost: float) -> None:
     """Call `function(start, stop, *arguments)` over ranges that cover `range(n)`."""
-    if cost < _WORTH_SHARING:
+    if cost < tuning.SHARED_FROM_COST:
         function(0, n, *arguments)
         return
     n_tasks = task_count(cost, n)

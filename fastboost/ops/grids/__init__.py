@@ -1,1 +1,1 @@
-"""Margins and votes on a grid, from its structure."""
+"""Decision values and votes on a grid, from its structure."""

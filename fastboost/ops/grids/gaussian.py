@@ -1,8 +1,8 @@
-"""The margins of Gaussian kernel learners on a grid, by matrix products alone.
+"""The decision values of Gaussian kernel learners on a grid, by matrix products alone.
 
 exp(-gamma |x - z|^2) is a product of one factor per axis, so a grid needs no exponential per
 pixel. Along a row every factor is also smooth: a few dozen Chebyshev points fix it to rounding
-error. Margins are computed at those points and interpolated, whatever the number of centres.
+error. Decision values are computed at those points and interpolated, however many the centres.
 """
 
 import math
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .. import tuning
 from .._runtime import Array, read_only
 from ..gram_matrix import Centers, KernelFunction
 from ..margins import add_margin_votes
@@ -18,7 +19,7 @@ _BLOCK_CELLS = 2**16
 
 
 class GaussianGrid:
-    """Margins along ascending `xs`, with the features off the two axes fixed by `at`.
+    """Decision values along ascending `xs`, with the features off the two axes fixed by `at`.
 
     `coef` is [learner, plane, centre] and `intercept` is [learner, plane].
     """
@@ -43,23 +44,23 @@ class GaussianGrid:
         self._width = len(xs)
 
     def margins(self, ys: Array) -> Array:
-        """[y, x, plane] for a lone learner."""
+        """Decision values [y, x, plane] of a lone learner."""
         out = np.empty((len(ys), self._width, self._coef.shape[1]))
-        for _, rows, margins in self._blocks(ys):
-            out[rows] = margins.T.reshape(-1, *out.shape[1:])
+        for _, rows, decisions in self._blocks(ys):
+            out[rows] = decisions.T.reshape(-1, *out.shape[1:])
         return out
 
     def votes(self, ys: Array, alphas: Array) -> Array:
-        """[y, x, score column]"""
+        """The sums of the votes, [y, x, score column]."""
         n_planes, alphas = self._coef.shape[1], read_only(alphas)
         scores = np.zeros((len(ys), self._width, n_planes))
-        for learners, rows, margins in self._blocks(ys):
+        for learners, rows, decisions in self._blocks(ys):
             pixels = scores[rows].reshape(-1, n_planes)
-            add_margin_votes(margins, alphas[learners], pixels)
+            add_margin_votes(decisions, alphas[learners], pixels)
         return scores
 
     def _blocks(self, ys: Array) -> Iterator[tuple[slice, slice, Array]]:
-        """Yield (learners, grid rows, margins[learner * planes + plane, pixel]), in cache."""
+        """Yield (learners, grid rows, decisions[learner * planes + plane, pixel]), in cache."""
         n_learners, n_planes, n_centers = self._coef.shape
         line = n_planes * max(self._width, n_centers)
         group = max(1, 2 * _BLOCK_CELLS // line)
@@ -70,11 +71,11 @@ class GaussianGrid:
             for first in range(0, n_learners, group):
                 learners = slice(first, first + group)
                 weighted = self._coef[learners, :, None] * along_y
-                margins = weighted.reshape(-1, n_centers) @ self._along_x
-                margins += np.repeat(self._intercept[learners], len(along_y))[:, None]
+                decisions = weighted.reshape(-1, n_centers) @ self._along_x
+                decisions += np.repeat(self._intercept[learners], len(along_y))[:, None]
                 if self._interpolation is not None:
-                    margins = margins @ self._interpolation
-                yield learners, rows, margins.reshape(-1, len(along_y) * self._width)
+                    decisions = decisions @ self._interpolation
+                yield learners, rows, decisions.reshape(-1, len(along_y) * self._width)
 
 
 def _factors(values: Array, others: Array, function: KernelFunction) -> Array:
@@ -87,7 +88,7 @@ def _chebyshev(xs: Array, gamma: float, n_centers: int) -> tuple[Array, Array | 
     """Nodes, and the matrix that interpolates from them to `xs`, if that saves work."""
     # The Chebyshev coefficients of exp(-a t^2) on [-1, 1] fall like exp(-k^2 / 4a).
     needed = 12.2 * math.sqrt(gamma) * xs[-1] / 2 + 11
-    if not needed * (n_centers + len(xs)) < 0.8 * n_centers * len(xs):
+    if not tuning.interpolation_pays(needed, n_centers, len(xs)):
         return xs, None
     count = math.ceil(needed)
     nodes = (1 - np.cos(np.linspace(0, np.pi, count))) / 2

@@ -13,13 +13,15 @@ from .._runtime import Array, fma, greater, inline, kernel, lesser, read_only
 
 
 class _Planes(NamedTuple):
+    """Linear learners, as seen from a grid."""
+
     coef: Array  # [learner, plane, feature]
     intercept: Array  # [learner, plane]
     folded: Array  # [learner, plane, 3]: the slopes along the two axes, and all the rest
-    doubt: Array  # [learner]: a lead this small may be rounding
-    at: Array
-    x_feature: int
-    y_feature: int
+    tolerance: Array  # [learner]: a lead this small may be rounding
+    at: Array  # [feature]: its value all over the grid; 0 for the two axes
+    x_feature: int  # the one that varies along a grid row
+    y_feature: int  # the one that varies between rows
 
 
 class LinearGrid:
@@ -37,15 +39,15 @@ class LinearGrid:
         self._size += np.abs(self._folded[..., 0]) * np.abs(xs[[0, -1]]).max()
 
     def margins(self, ys: Array) -> Array:
-        """[y, x, plane] for the first learner."""
+        """Decision values [y, x, plane] of the first learner."""
         along_x, along_y, rest = self._folded[0].T
         return (ys[:, None] * along_y + rest)[:, None] + self._xs[:, None] * along_x
 
     def votes(self, ys: Array, alphas: Array) -> Array:
-        """[y, x, score column]"""
+        """The sums of the votes, [y, x, score column]."""
         size = self._size + np.abs(self._folded[..., 1]) * np.abs(ys).max()
-        doubt = size.max(axis=1) * (len(self._at) + 4) * 2.0**-50
-        planes = _Planes(*self._arguments, doubt, self._at, *self._features)
+        tolerance = size.max(axis=1) * (len(self._at) + 4) * 2.0**-50
+        planes = _Planes(*self._arguments, tolerance, self._at, *self._features)
         scores = np.zeros((len(ys), len(self._xs), self._folded.shape[1]))
         _mark_changes(planes, read_only(alphas), self._xs, read_only(ys), scores)
         _spread(scores)
@@ -97,26 +99,26 @@ def _choose(planes: _Planes, learner: int, x: float, y: float) -> int:
     """A learner's class at a point. Close calls are settled exactly as `predict` computes them."""
     n_planes = planes.folded.shape[1]
     if n_planes == 1:
-        margin = _quick_margin(planes, learner, 0, x, y)
-        if abs(margin) <= planes.doubt[learner]:
-            margin = _exact_margin(planes, learner, 0, x, y)
-        return int(margin > 0)
+        value = _quick_value(planes, learner, 0, x, y)
+        if abs(value) <= planes.tolerance[learner]:
+            value = _exact_value(planes, learner, 0, x, y)
+        return int(value > 0)
     for exact in (False, True):
         choice, highest, second = 0, -math.inf, -math.inf
         for plane in range(n_planes):
             if exact:
-                margin = _exact_margin(planes, learner, plane, x, y)
+                value = _exact_value(planes, learner, plane, x, y)
             else:
-                margin = _quick_margin(planes, learner, plane, x, y)
-            choice = plane if margin > highest else choice
-            highest, second = greater(highest, margin), greater(second, lesser(highest, margin))
-        if highest - second > planes.doubt[learner]:
+                value = _quick_value(planes, learner, plane, x, y)
+            choice = plane if value > highest else choice
+            highest, second = greater(highest, value), greater(second, lesser(highest, value))
+        if highest - second > planes.tolerance[learner]:
             break
     return choice
 
 
 @inline()
-def _quick_margin(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
+def _quick_value(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
     folded = planes.folded
     return fma(
         folded[learner, plane, 0], x, fma(folded[learner, plane, 1], y, folded[learner, plane, 2])
@@ -124,12 +126,12 @@ def _quick_margin(planes: _Planes, learner: int, plane: int, x: float, y: float)
 
 
 @inline()
-def _exact_margin(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
-    margin = planes.intercept[learner, plane]
+def _exact_value(planes: _Planes, learner: int, plane: int, x: float, y: float) -> float:
+    value = planes.intercept[learner, plane]
     for j in range(len(planes.at)):
-        value = x if j == planes.x_feature else y if j == planes.y_feature else planes.at[j]
-        margin = fma(planes.coef[learner, plane, j], value, margin)
-    return margin
+        cell = x if j == planes.x_feature else y if j == planes.y_feature else planes.at[j]
+        value = fma(planes.coef[learner, plane, j], cell, value)
+    return value
 
 
 @kernel()

@@ -13,10 +13,33 @@ _LEAST_COSINE = 1e-10  # below it, the curvature along the step is not safely po
 
 
 def bfgs_update(H: Array, step: ArrayLike, gradient_change: ArrayLike) -> None:
-    """Change the symmetric matrix `H` in place to (I - r s g') H (I - r g s') + r s s'.
+    """Apply the BFGS update to an inverse Hessian, in place.
 
-    Here s is the step, g the gradient's change and r = 1 / g's. `H` is left as it is unless g's
-    is safely positive.
+    `H` becomes (I - r s g') H (I - r g s') + r s s', where s is the step, g the gradient's change
+    and r = 1 / g's. It is left as it is unless g's is safely positive.
+
+    Parameters
+    ----------
+    H : ndarray of shape (n, n)
+        Symmetric, contiguous and float64.
+    step : array-like of shape (n,)
+        The new point less the old one.
+    gradient_change : array-like of shape (n,)
+        The new gradient less the old one.
+
+    Returns
+    -------
+    None
+        The result is in `H`.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> import numpy as np
+    >>> H = np.eye(2)
+    >>> ops.bfgs_update(H, [1, 0], [4, 0])
+    >>> H.tolist()
+    [[0.25, 0.0], [0.0, 1.0]]
     """
     s = checks.as_floats(step, "step", 1).copy()
     g = checks.as_floats(gradient_change, "gradient_change", 1).copy()

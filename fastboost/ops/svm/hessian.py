@@ -20,7 +20,7 @@ _LEAST_PIVOT = 1e-11  # of its diagonal entry; below it, Cholesky's factor has f
 
 
 class Hessian:
-    """Only the upper triangles of its matrices mean anything."""
+    """One problem's Hessian. Only the upper triangles of its matrices mean anything."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem, size = problem, len(problem.scale) + 1
@@ -29,6 +29,7 @@ class Hessian:
         self._is_sound = False
 
     def copy(self) -> Self:
+        """A twin for a problem that differs only in its signs."""
         twin = type(self)(self._problem)
         twin._counted[:], twin._matrix[:] = self._counted, self._matrix
         twin._is_sound = self._is_sound
@@ -99,7 +100,7 @@ def solve_factored(factor: Array, vector: Array) -> None:
 
 @inline()
 def solve_with(factor: Array, size: int, vector: Array) -> None:
-    """`solve_factored` inside a kernel, for a factor of any shape."""
+    """`solve_factored` inside a compiled kernel, for a factor of any shape."""
     dtrsv(LOWER, PLAIN, PLAIN, size, factor, size, vector, 1)
     dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, size, vector, 1)
 

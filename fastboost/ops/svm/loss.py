@@ -5,7 +5,7 @@ With labels y = ±1, row weights s, theta = (a, b) and p(z) = ln(1 + exp(beta z)
     f = K (s y a) + b          J = 1/2 sum s a^2 + C/2 sum s p(1 - y f)^2
 
 A `Problem` generalises this to f = design (scale a) + b with the penalty 1/2 sum penalty a^2,
-which also covers the reduced kernel and the linear kernel's d + 1 unknowns.
+which also covers sampled centres, and the linear kernel function's d + 1 unknowns.
 """
 
 import math
@@ -25,12 +25,14 @@ _NEGLIGIBLE = 1e-12  # of the mean curvature
 
 
 class Problem(NamedTuple):
+    """One two-class smooth SVM."""
+
     design: Array  # [row, unknown], read-only
-    scale: Array
-    penalty: Array
-    signs: Array
-    costs: Array  # C times the row weights
-    beta: float
+    scale: Array  # [unknown]: the factor on its column of the design
+    penalty: Array  # [unknown]: the factor on half its square
+    signs: Array  # [row]: its label, -1 or +1
+    costs: Array  # [row]: C times its weight
+    beta: float  # the sharpness of p
 
     @property
     def stiffness(self) -> Array:
@@ -41,10 +43,10 @@ class Problem(NamedTuple):
 class Point(NamedTuple):
     """The objective at `theta`."""
 
-    theta: Array
-    value: float
-    gradient: Array
-    slacks: Array  # 1 - y f
+    theta: Array  # the unknowns, and then the bias
+    value: float  # J
+    gradient: Array  # of J, by theta
+    slacks: Array  # [row]: 1 less its margin y f
 
 
 def ssvm_objective(
@@ -56,7 +58,40 @@ def ssvm_objective(
     beta: float = 100.0,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[float, Array]:
-    """The objective's value and gradient at theta = (a_1, ..., a_n, b), for Gram matrix `K`."""
+    """Evaluate the smooth SVM's objective and its gradient.
+
+    With row weights s and p(z) = ln(1 + exp(beta z)) / beta, the objective is
+    J = 1/2 sum s a^2 + C/2 sum s p(1 - y f)^2, where f = K (s y a) + b are the decision values.
+
+    Parameters
+    ----------
+    theta : array-like of shape (n_rows + 1,)
+        (a_1, ..., a_n, b): a coefficient for each row, and then the bias.
+    K : array-like of shape (n_rows, n_rows)
+        The Gram matrix.
+    y : array-like of shape (n_rows,)
+        The labels, -1 and +1.
+    C : float, default=1.0
+        The weight of the loss.
+    beta : float, default=100.0
+        The higher, the closer the smooth loss is to the squared hinge.
+    sample_weight : array-like of shape (n_rows,), optional
+        Non-negative; all 1 by default.
+
+    Returns
+    -------
+    value : float
+        The objective.
+    gradient : ndarray of shape (n_rows + 1,)
+        Its derivatives by `theta`.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> value, gradient = ops.ssvm_objective([0, 0, 0], [[1, 0], [0, 1]], [1, -1])
+    >>> value, gradient.tolist()
+    (1.0, [-1.0, -1.0, 0.0])
+    """
     problem = kernel_problem(K, y, C, beta, sample_weight)
     unknowns = checks.as_floats(theta, "theta", 1).copy()
     checks.check_length(unknowns, "theta", len(problem.scale) + 1)
@@ -82,7 +117,7 @@ def kernel_problem(
 
 
 def evaluate(problem: Problem, theta: Array, slacks: Array | None = None) -> Point:
-    """If the slacks are known, only the rows inside the margin are read."""
+    """The objective at `theta`. With known slacks, only the rows inside the margin are read."""
     n_rows, n_columns = problem.design.shape
     parts = np.empty((count_parts(n_rows, n_columns), 2 * n_columns + 66))
     is_known, gradient = slacks is not None, np.empty(n_columns + 1)
@@ -113,7 +148,7 @@ def _sum_parts(
     is_known: bool,
     parts: Array,
 ) -> None:
-    """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and room for the rest."""
+    """Each part holds design.T @ dJ/df, the sum of dJ/df, the loss, and scratch for the rest."""
     wide_vectors()
     n_rows, n_columns = problem.design.shape
     height = 64 if n_columns < 128 else 32 if n_columns < 1024 else 8

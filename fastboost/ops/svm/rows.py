@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from .. import tuning
 from .._products import add_transposed, dot
 from .._runtime import Array, Bundle, inline, kernel, wide_vectors
 from .._runtime.blas import LOWER, dpotrf, new_error_code
@@ -19,32 +20,26 @@ from ..tall import fill_inner_products
 from .hessian import Hessian, solve_with
 from .loss import Point, Problem, fill_curvatures
 
-_FEW_UNKNOWNS = 32  # their Hessian costs less than keeping track of rows
-_MOST_ROWS = 0.7  # per unknown, if they do not all fit
 _STIFFEST = 1e14  # the subtraction above loses as many digits as the matrix's trace has
 
 
 class _Known(Bundle):
     """The rows met so far, each in a *slot*."""
 
-    slots: Array  # [row], or -1
-    rows: Array  # [slot, unknown]
-    products: Array  # [slot, later slot]
+    slots: Array  # [row]: its slot, or -1
+    rows: Array  # [slot, unknown]: the design's row, in the scaled unknowns
+    products: Array  # [slot, later slot]: their rows' inner product
     units: Array  # [unknown]: what makes its penalty 1
 
 
-class _Room(Bundle):
+class _Scratch(Bundle):
+    """The memory for one step."""
+
     active: Array  # the slots with curvature, ascending
     roots: Array  # of the curvatures: by slot, and then packed like `active`
-    factor: Array  # flat, since its size changes
-    vectors: Array  # [2, slot]
+    factor: Array  # Cholesky's; flat, since its size changes
+    vectors: Array  # [2, slot]: the right-hand sides for the gradient and for the bias
     failure: Array  # LAPACK's code
-
-
-def step_cost(n_active: int, n_unknowns: int) -> float:
-    """Nanoseconds for an exact step, with its part of forming the matrix."""
-    smaller, larger = sorted((n_active, n_unknowns))
-    return smaller**2 * (smaller / 100 + larger / 180)
 
 
 class ExactSteps:
@@ -53,8 +48,9 @@ class ExactSteps:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         n_rows, n_unknowns = problem.design.shape
-        self._most_rows = n_rows if n_rows <= n_unknowns else int(_MOST_ROWS * n_unknowns)
-        if n_unknowns < _FEW_UNKNOWNS:
+        most_rows = int(tuning.ROW_SYSTEM_MOST_ROWS_PER_UNKNOWN * n_unknowns)
+        self._most_rows = n_rows if n_rows <= n_unknowns else most_rows
+        if n_unknowns < tuning.ROW_SYSTEM_FROM_UNKNOWNS:
             self._most_rows = 0
         self._hessian: Hessian | None = None
         self._system: _RowSystem | None = None
@@ -75,6 +71,7 @@ class ExactSteps:
         return twin
 
     def step(self, point: Point) -> Array:
+        """Newton's step from a point."""
         if self._most_rows:
             curvatures = np.empty(len(point.slacks))
             fill_curvatures(self._problem, point.slacks, curvatures)
@@ -93,6 +90,8 @@ class ExactSteps:
 
 
 class _RowSystem:
+    """The system I + RR' of one problem."""
+
     def __init__(self, problem: Problem) -> None:
         self._problem, self._n_known = problem, 0
         n_rows, n_unknowns = problem.design.shape
@@ -103,12 +102,12 @@ class _RowSystem:
             np.empty((size, size)),
             problem.stiffness**-0.5,
         )
-        self._room = self._new_room()
+        self._scratch = self._new_scratch()
 
     def copy(self) -> Self:
         """Only for a system that knows every row, and so never changes what the two share."""
         twin = copy.copy(self)
-        twin._room = self._new_room()
+        twin._scratch = self._new_scratch()
         return twin
 
     def include(self, curvatures: Array) -> None:
@@ -123,12 +122,12 @@ class _RowSystem:
     def solve(self, curvatures: Array, gradient: Array) -> Array | None:
         self.include(curvatures)
         step = np.empty(len(gradient))
-        is_sound = _solve(self._known, self._n_known, curvatures, self._room, gradient, step)
+        is_sound = _solve(self._known, self._n_known, curvatures, self._scratch, gradient, step)
         return step if is_sound else None
 
-    def _new_room(self) -> _Room:
+    def _new_scratch(self) -> _Scratch:
         size = len(self._known.rows)
-        return _Room(
+        return _Scratch(
             np.empty(size, np.uint32),
             np.empty(size),
             np.empty(size * size),
@@ -163,28 +162,28 @@ def _add_rows(
 
 @kernel()
 def _solve(
-    known: _Known, n_known: int, curvatures: Array, room: _Room, gradient: Array, step: Array
+    known: _Known, n_known: int, curvatures: Array, scratch: _Scratch, gradient: Array, step: Array
 ) -> bool:
     """False if the system is too stiff to trust."""
     wide_vectors()
-    size, units = _factorize(known, n_known, curvatures, room), known.units
+    size, units = _factorize(known, n_known, curvatures, scratch), known.units
     if size < 0:
         return False
-    pulls, shifts = room.vectors[0, :size], room.vectors[1, :size]
+    pulls, shifts = scratch.vectors[0, :size], scratch.vectors[1, :size]
     for column in range(len(units)):
         step[column] = gradient[column] * units[column]
     for i in range(size):
-        slot = room.active[i]
-        pulls[i], shifts[i] = room.roots[i] * dot(known.rows[slot], step), room.roots[i]
-    solve_with(room.factor, size, pulls)
-    solve_with(room.factor, size, shifts)
+        slot = scratch.active[i]
+        pulls[i], shifts[i] = scratch.roots[i] * dot(known.rows[slot], step), scratch.roots[i]
+    solve_with(scratch.factor, size, pulls)
+    solve_with(scratch.factor, size, shifts)
     # The bias has no penalty, so it is what makes the rows' pulls balance its gradient.
-    bias = (dot(pulls, room.roots) - gradient[len(units)]) / dot(shifts, room.roots)
-    by_slot = room.factor[:n_known]  # the factor has done its work
+    bias = (dot(pulls, scratch.roots) - gradient[len(units)]) / dot(shifts, scratch.roots)
+    by_slot = scratch.factor[:n_known]  # the factor has done its work
     for slot in range(n_known):
         by_slot[slot] = 0.0
     for i in range(size):
-        by_slot[room.active[i]] = room.roots[i] * (bias * shifts[i] - pulls[i])
+        by_slot[scratch.active[i]] = scratch.roots[i] * (bias * shifts[i] - pulls[i])
     add_transposed(known.rows[:n_known], by_slot, step)
     for column in range(len(units)):
         step[column] *= -units[column]
@@ -193,10 +192,10 @@ def _solve(
 
 
 @inline()
-def _factorize(known: _Known, n_known: int, curvatures: Array, room: _Room) -> int:
+def _factorize(known: _Known, n_known: int, curvatures: Array, scratch: _Scratch) -> int:
     """Returns the number of rows with curvature, or -1."""
     wide_vectors()
-    active, roots, size, trace = room.active, room.roots, 0, 0.0
+    active, roots, size, trace = scratch.active, scratch.roots, 0, 0.0
     for row in range(len(curvatures)):
         if known.slots[row] >= 0:
             roots[known.slots[row]] = math.sqrt(curvatures[row])
@@ -204,7 +203,7 @@ def _factorize(known: _Known, n_known: int, curvatures: Array, room: _Room) -> i
         active[size], roots[size] = slot, roots[slot]
         size += roots[slot] > 0
     for i in range(size):
-        products, line, root = known.products[active[i]], room.factor[i * size + i :], roots[i]
+        products, line, root = known.products[active[i]], scratch.factor[i * size + i :], roots[i]
         later, later_roots = active[i:size], roots[i:]
         for j in range(len(later)):
             line[j] = root * later_roots[j] * products[later[j]]
@@ -212,5 +211,5 @@ def _factorize(known: _Known, n_known: int, curvatures: Array, room: _Room) -> i
         line[0] += 1.0
     if not trace < _STIFFEST:
         return -1
-    dpotrf(LOWER, size, room.factor, size, room.failure)
-    return -1 if room.failure[0] else size
+    dpotrf(LOWER, size, scratch.factor, size, scratch.failure)
+    return -1 if scratch.failure[0] else size

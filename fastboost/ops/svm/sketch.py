@@ -1,6 +1,6 @@
 """Newton steps for a smooth SVM with many unknowns, without factorising its Hessian.
 
-A kernel matrix is large in only a few directions. Confined to those, the problem is small, and its
+A Gram matrix is large in only a few directions. Confined to those, the problem is small, and its
 minimum is a good start. In all other directions the Hessian is little more than the penalty. With
 that as their preconditioner, conjugate gradients find a step in a few passes over the rows inside
 the margin. Where they would take longer than a factorisation, the steps are left to one.
@@ -11,29 +11,28 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from .. import tuning
 from .._products import add_transposed, count_parts, dot
 from .._runtime import Array, kernel, lesser, read_only, run_ranges, wide_vectors
 from ..tall import tall_product
 from .hessian import Hessian, solve_factored
 from .loss import Point, Problem, fill_curvatures
-from .rows import ExactSteps, step_cost
+from .rows import ExactSteps
 
-_LEAST_ROWS, _LEAST_UNKNOWNS = 256, 192  # with fewer of either, factorising is quicker
 _LOOSEST = 0.1  # the share of a step's promised fall that may be left over
 _SETTLED = 1e-3  # a step that promises less of J moves few rows across the margin
-_STIFFEST = 1e12
+_STIFFEST = 1e12  # the curvature of a leading direction, whose rounding swamps the penalty
 _BLOCK = 16
-_OVERHEAD = 15_000  # nanoseconds, of one iteration
-_FEWEST_ITERATIONS = 3
 
 
 class Sketch(NamedTuple):
     """A smaller problem, whose unknowns c stand for theta = c @ basis."""
 
     basis: Array  # orthonormal under the penalty; the bias stays the last unknown
-    design: Array
+    design: Array  # [row, direction]: the problem's design in that basis
 
     def shrink(self, problem: Problem) -> Problem:
+        """A problem, confined to these directions."""
         ones = np.ones(self.design.shape[1])
         return problem._replace(design=self.design, scale=ones, penalty=ones)
 
@@ -44,12 +43,9 @@ def make_sketch(problem: Problem, n_problems: int) -> Sketch | None:
     None if the problem is small, or they are so stiff that their rounding would swamp the others.
     """
     n_rows, n_columns = problem.design.shape
-    if n_rows < _LEAST_ROWS or n_columns < _LEAST_UNKNOWNS:
+    if n_rows < tuning.SKETCH_FROM_ROWS or n_columns < tuning.SKETCH_FROM_UNKNOWNS:
         return None
-    # More directions pay where the loss outweighs the penalty, or many problems share them. With
-    # few rows they do not, because exact steps are then cheap.
-    demand = np.clip(n_problems * problem.costs.sum() / n_columns, 1, 40)
-    rank = min(n_columns // 4, max(40, n_rows // 12), int(64 * demand**0.25))
+    rank = tuning.sketch_rank(n_rows, n_columns, n_problems * problem.costs.sum())
     roots = np.sqrt(problem.stiffness)
     scale = (problem.scale / roots)[:, None]
     rows = slice(None, None, max(1, n_rows // (2 * n_columns)))
@@ -86,9 +82,11 @@ class SketchedSteps:
         self._fall = 1.0
         # What the sketch leaves out weighs about as much as its last directions.
         left_out = (problem.costs @ sketch.design[:, -8:] ** 2).sum() / 8
-        self._exact, self._iterates = ExactSteps(problem), left_out < len(problem.scale) / 8
+        self._exact = ExactSteps(problem)
+        self._iterates = tuning.conjugate_gradients_pay(left_out, len(problem.scale))
 
     def step(self, point: Point) -> Array:
+        """Newton's step from a point. Once the iterations fail, all later steps are exact."""
         if self._iterates and (step := self._iterate(point)) is not None:
             return step
         self._iterates = False
@@ -97,15 +95,12 @@ class SketchedSteps:
     def _iterate(self, point: Point) -> Array | None:
         """Preconditioned conjugate gradients; None if they do not get there in time."""
         hessian = _Products(self._problem, point.slacks)
-        n_affordable = int(
-            step_cost(hessian.n_rows, len(self._problem.scale)) / (hessian.cost + _OVERHEAD)
-        )
         if self._fall > _SETTLED:
             self._factor = self._small.factor(point.slacks)
         step, residual = np.zeros(len(point.theta)), -point.gradient
         direction = self._precondition(residual)
         left_over, gained = residual @ direction, 0.0
-        for _ in range(max(n_affordable, _FEWEST_ITERATIONS)):
+        for _ in range(tuning.most_conjugate_gradients(hessian.n_rows, len(self._problem.scale))):
             if not left_over > 0:
                 break
             image = hessian.times(direction)

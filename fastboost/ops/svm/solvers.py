@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
 from .. import _checks as checks
+from .. import tuning
 from .._runtime import Array, run_tasks, serial_blas
 from .bfgs import symmetric_product, update_inverse_hessian
 from .hessian import Hessian
@@ -25,10 +26,23 @@ SOLVERS = ("newton", "bfgs")
 _ROUNDING = 1e-7  # a predicted fall below this share of J may be lost in the rounding of f
 _ROUGH = 1e-3  # the tolerance for a starting point
 _BFGS_PATIENCE = 200
-_LEAST_SHARED_CELLS = 60_000
 
 
 class Solution(NamedTuple):
+    """Where a solver of the smooth SVM stopped.
+
+    Attributes
+    ----------
+    theta : ndarray of shape (n_rows + 1,)
+        A coefficient for each row, and then the bias. `solve_ssvm` turns it into decision values.
+    value : float
+        The objective there.
+    n_iter : int
+        The number of steps taken.
+    converged : bool
+        False if the steps ran out, or if rounding hid the minimum.
+    """
+
     theta: Array
     value: float
     n_iter: int
@@ -36,9 +50,11 @@ class Solution(NamedTuple):
 
 
 class _Stop(NamedTuple):
-    tol: float
-    least_value: float
-    max_iter: int
+    """When a solver ends."""
+
+    tol: float  # a step that promises a smaller share of J is the last
+    least_value: float  # added to J in that share, since J may fall towards 0
+    max_iter: int  # the most steps
 
 
 def solve_ssvm(
@@ -52,7 +68,49 @@ def solve_ssvm(
     tol: float = 1e-12,
     max_iter: int = 2000,
 ) -> Solution:
-    """Minimise `ssvm_objective` by "newton" or "bfgs"."""
+    """Train a smooth SVM, by minimising `ssvm_objective`.
+
+    The result's `theta` is (a_1, ..., a_n, b): a coefficient for each training row, and then the
+    bias. A row x has the decision value f(x) = sum_i s_i y_i a_i k(x, x_i) + b, where s are the row
+    weights and k is the kernel function. It belongs to class +1 if f(x) > 0. For a table, that is
+    ``gram(X_new, X) @ (sample_weight * y * theta[:-1]) + theta[-1]``.
+
+    Parameters
+    ----------
+    K : array-like of shape (n_rows, n_rows)
+        The Gram matrix.
+    y : array-like of shape (n_rows,)
+        The labels, -1 and +1.
+    C : float, default=1.0
+        The weight of the loss.
+    beta : float, default=100.0
+        The higher, the closer the smooth loss is to the squared hinge.
+    sample_weight : array-like of shape (n_rows,), optional
+        Non-negative; all 1 by default.
+    solver : {"newton", "bfgs"}, default="newton"
+        Both find the same minimum.
+    tol : float, default=1e-12
+        Stop when a Newton step promises to lower the objective by less than this share.
+    max_iter : int, default=2000
+        The most steps.
+
+    Returns
+    -------
+    Solution
+        With `theta`, `value`, `n_iter` and `converged`. Nothing warns, so check the last.
+
+    Examples
+    --------
+    >>> from fastboost import ops
+    >>> import numpy as np
+    >>> X, y = np.array([[0.0], [1.0], [3.0], [4.0]]), np.array([-1, -1, 1, 1])
+    >>> theta, value, n_iter, converged = ops.solve_ssvm(ops.gram(X, kernel="rbf"), y)
+    >>> converged
+    True
+    >>> decisions = ops.gram([[0.5], [3.5]], X, kernel="rbf") @ (y * theta[:-1]) + theta[-1]
+    >>> np.sign(decisions).tolist()
+    [-1.0, 1.0]
+    """
     checks.check_choice(solver, "solver", SOLVERS)
     tol, max_iter = checks.as_real(tol, "tol", above=0.0), checks.as_count(max_iter, "max_iter")
     problem = kernel_problem(K, y, C, beta, sample_weight)
@@ -68,7 +126,7 @@ def check_solver_fits(n_new_rows: int, n_unknowns: int, remedy: str) -> None:
 
 
 def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int) -> list[Solution]:
-    """Solve problems that differ only in their signs."""
+    """Solve problems that differ only in their signs. `solve_ssvm` explains the options."""
     n_rows, n_columns = problems[0].design.shape
     solutions: dict[int, Solution] = {}
 
@@ -83,9 +141,7 @@ def minimize(problems: Sequence[Problem], solver: str, tol: float, max_iter: int
 
     with serial_blas(n_rows * n_columns**2 / 50), np.errstate(all="ignore"):
         method = _prepare_newton(problems) if solver == "newton" else _bfgs
-        # Problems run side by side only if their kernels outweigh the Python between them, and
-        # while that keeps their matrices small.
-        is_shared = n_rows * (n_columns + 16) > _LEAST_SHARED_CELLS and n_columns < 2000
+        is_shared = tuning.solves_side_by_side(n_rows, n_columns)
         run_tasks(solve, len(problems), cost=len(problems) * n_rows * n_columns * 4 * is_shared)
     return [solutions[index] for index in range(len(problems))]
 
@@ -107,7 +163,7 @@ def _prepare_newton(problems: Sequence[Problem]) -> Callable[[Problem, _Stop], S
 def _origin(problem: Problem) -> Point:
     origin = evaluate(problem, np.zeros(len(problem.scale) + 1), np.ones(len(problem.signs)))
     if not math.isfinite(origin.value + origin.gradient @ origin.gradient):
-        raise ValueError("the objective overflows: the kernel's values or C are too large")
+        raise ValueError("the objective overflows: the kernel function's values or C are too large")
     return origin
 
 
@@ -130,10 +186,10 @@ def _newton(
         following = armijo_step(problem, point, direction, slope, stretch=fall > _ROUNDING)
         point = following or point
         if fall <= tol or following is None:
-            # Where huge kernel values cancel, the slacks that the steps carried along are fiction.
+            # Where the design's huge values cancel, the slacks carried along are fiction.
             value = evaluate(problem, point.theta).value
-            doubt = max(abs(fall), abs(value - point.value) / (value + least))
-            return Solution(point.theta, value, iteration, doubt <= max(tol, _ROUNDING))
+            uncertainty = max(abs(fall), abs(value - point.value) / (value + least))
+            return Solution(point.theta, value, iteration, uncertainty <= max(tol, _ROUNDING))
     return Solution(point.theta, point.value, max_iter, False)
 
 

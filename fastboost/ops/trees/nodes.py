@@ -13,10 +13,10 @@ NODE = record_type(
     [
         ("threshold", np.float64),  # x <= threshold goes left
         ("gain", np.float64),  # the fall in the weighted criterion
-        ("feature", np.int32),
+        ("feature", np.int32),  # the column that is split; 0 in a leaf
         ("child", np.int32),  # the left one; 0 in a leaf
         ("category_set", np.int32),  # the row of bits naming the categories that go left, or -1
-        ("missing_left", np.int32),
+        ("missing_left", np.int32),  # 1 if missing values and unknown categories go left
     ]
 )
 

@@ -2,15 +2,16 @@
 
 A node's categories are ordered by their share of a class, and that order is split. This is exact
 for two classes and for regression; with more classes each class's order is tried. Missing values
-are one more category, and categories that a node never saw follow them.
+are one more category, and categories that have no weight to speak of in a node follow them.
+A column of many categories is charged for its luck, as `noise.py` explains.
 """
 
 import numpy as np
 
+from ... import tuning
 from ..._runtime import (
     Array,
     Bundle,
-    bind,
     get_num_threads,
     greater,
     inline,
@@ -20,90 +21,113 @@ from ..._runtime import (
     task_count,
 )
 from ..nodes import TIE
-from .columns import MAX_CATEGORIES, ROW, Columns
-from .gain import NO_GAIN, Search, begin_sweep, new_search, offer_split
-from .growth import Growth, add_row, weight_of
+from .candidates import NO_GAIN, Search, offer_split
+from .columns import ROW, Columns
+from .criteria import split_gain
+from .growth import Growth, add_row
+from .noise import LEAST_CREDIT, MOST_UNCHARGED, chance_allowances, sum_noise
+from .problem import Problem, bind_step, weight_of
 from .radix import INDEX_BITS, new_counts, sort_keys
+from .table import BinnedTable
 
 _INDEX = 2**INDEX_BITS - 1
 
 
 class CategoryScan(Bundle):
-    """One task's features, and its room."""
+    """One task's features and scratch. A *category* is an index into those of one node."""
 
-    features: Array
+    features: Array  # the task's columns, ascending
+    is_charged: Array  # [column]: whether it has many categories
+    noise: Array  # [node, class], shared by all tasks
+    allowances: Array  # [number of categories]: the multiple of the noise that chance explains
     first_set: int  # its own rows of `sets` start here, one for each node
     sets: Array  # [row, byte]: a bit for each code, set if it goes left
-    codes: Array  # [bin]: its category, or -1 for missing values
-    sums: Array  # [category, channel], for those in one node
+    codes: Array  # [bin]: its code, or -1 for missing values
+    sums: Array  # [category, channel]
     bins: Array  # [category]: its bin
-    ranking: Array
-    spare: Array  # with the next, room for sorting
-    counts: Array
-    first_entry: Array  # [node]: with the next two, a linked list of each node's rows
-    next_entry: Array
-    bin_of_entry: Array
+    ranking: Array  # sort keys: a category's rounded share, above its index
+    spare: Array  # scratch for sorting them
+    counts: Array  # likewise
+    few_categories: int  # `tuning.FEW_CATEGORIES`
+    first_entry: Array  # [node]: the head of a linked list of its rows in one column, or -1
+    next_entry: Array  # [entry]: the next in that list, or -1
+    bin_of_entry: Array  # [entry]: counted from the column's first bin
 
 
 class CategorySearch:
-    """The categorical features, dealt out by size to tasks."""
+    """The categorical features, dealt out by size to one task for each of `searches`."""
 
-    def __init__(self, n_categories: Array, growth: Growth, sums: Array) -> None:
-        self._growth, self._sums, self._n_codes = growth, sums, int(n_categories.sum())
-        features = np.argsort(-n_categories)[: np.count_nonzero(n_categories)]
-        self.n_tasks = n_tasks = min(
-            task_count(self._cost(len(growth.nodes) // 2), len(features)), get_num_threads()
+    def __init__(
+        self,
+        table: BinnedTable,
+        growth: Growth,
+        sums: Array,
+        searches: list[Search],
+        example: Problem,
+    ) -> None:
+        self._n_rows, self._n_histograms = table.n_rows, len(sums)
+        sizes, n_tasks, n_nodes = table.n_categories, len(searches), len(growth.nodes)
+        self._n_codes = int(sizes.sum())
+        self.sets = np.zeros((n_tasks * n_nodes, (sizes.max() + 7) // 8), np.uint8)
+        by_size = np.argsort(-sizes)[: np.count_nonzero(sizes)]
+        most_bins = table.columns.features["n_bins"][by_size].max()
+        # A table's only column has no rival to be fair to.
+        is_charged = (sizes > MOST_UNCHARGED) & (table.n_features > 1)
+        noise = np.zeros((n_nodes if is_charged.any() else 0, example.n_classes))
+        self._sum_noise = (
+            bind_step(sum_noise, growth, noise, tuning.FEW_NODES, example) if len(noise) else None
         )
-        self._features = [np.sort(features[task::n_tasks]) for task in range(n_tasks)]
-        self.sets = np.zeros((n_tasks * len(growth.nodes), (n_categories.max() + 7) // 8), np.uint8)
-
-    def plan(self, columns: Columns, values: Array, found: Array) -> None:
-        """Each task is to leave its best candidates in its row of `found`."""
-        n_bins, growth = columns.features["n_bins"], self._growth
-        firsts = values[
-            columns.order[columns.bin_start] & ROW, np.repeat(np.arange(len(n_bins)), n_bins)
-        ]
-        codes = np.where((firsts >= 0) & (firsts < MAX_CATEGORIES), firsts, -1).astype(np.int32)
-        shared = (_search_categories, columns, growth, self._sums)
-        self._tasks = [
-            bind(
-                *shared,
-                new_search(growth, found[task], 0, 0),
-                self._new_scan(task, codes, n_bins.max()),
+        self._tasks = []
+        for task, search in enumerate(searches):
+            scan = CategoryScan(
+                features=np.sort(by_size[task::n_tasks]),
+                is_charged=is_charged,
+                noise=noise,
+                allowances=chance_allowances(most_bins),
+                first_set=task * n_nodes,
+                sets=self.sets,
+                codes=table.codes,
+                sums=np.zeros((most_bins, example.n_channels)),
+                bins=np.zeros(most_bins, np.int64),
+                ranking=np.zeros(most_bins, np.int64),
+                spare=np.zeros(most_bins, np.int64),
+                counts=new_counts(),
+                few_categories=tuning.FEW_CATEGORIES,
+                first_entry=np.zeros(n_nodes, np.int32),
+                next_entry=np.empty(table.n_rows, np.int32),
+                bin_of_entry=np.empty(table.n_rows, np.uint16),
             )
-            for task in range(self.n_tasks)
-        ]
+            self._tasks.append(
+                bind_step(_search_categories, table.columns, growth, sums, search, scan, example)
+            )
 
-    def run(self, n_nodes: int) -> None:
-        run_tasks(lambda task: self._tasks[task](), self.n_tasks, self._cost(n_nodes))
+    @staticmethod
+    def count_tasks(table: BinnedTable, growth: Growth, example: Problem, n_histograms: int) -> int:
+        """How many tasks a tree's widest level is worth; 0 without categorical features."""
+        if not table.has_categories:
+            return 0
+        n_codes, n_nodes = int(table.n_categories.sum()), len(growth.nodes) // 2
+        n_rows_read = table.n_rows * (n_nodes > n_histograms)
+        cost = tuning.category_cost(n_codes, n_nodes, example.n_classes, n_rows_read)
+        return min(task_count(cost, int(np.count_nonzero(table.n_categories))), get_num_threads())
 
-    def _cost(self, n_nodes: int) -> float:
-        """Of searching the newest of `n_nodes`."""
-        n_classes, n_rows = self._growth.n_classes, len(self._growth.weights)
-        sorting = 8 * self._n_codes * (n_nodes + 1) * (n_classes if n_classes > 2 else 1)
-        return sorting + 5 * n_rows * (n_nodes > len(self._sums))
-
-    def _new_scan(self, task: int, codes: Array, most_bins: int) -> CategoryScan:
-        n_nodes, n_rows = len(self._growth.nodes), len(self._growth.weights)
-        return CategoryScan(
-            self._features[task],
-            task * n_nodes,
-            self.sets,
-            codes,
-            sums=np.zeros((most_bins, self._growth.n_channels)),
-            bins=np.zeros(most_bins, np.int64),
-            ranking=np.zeros(most_bins, np.int64),
-            spare=np.zeros(most_bins, np.int64),
-            counts=new_counts(),
-            first_entry=np.zeros(n_nodes, np.int32),
-            next_entry=np.empty(n_rows, np.int32),
-            bin_of_entry=np.empty(n_rows, np.uint16),
-        )
+    def run(self, problem: Problem, n_nodes: int) -> None:
+        """Search the newest of `n_nodes`, whose histograms are filled if they have any."""
+        if self._sum_noise:
+            self._sum_noise(problem)
+        n_rows_read = self._n_rows * (n_nodes > self._n_histograms)
+        cost = tuning.category_cost(self._n_codes, n_nodes, problem.n_classes, n_rows_read)
+        run_tasks(lambda task: self._tasks[task](problem), len(self._tasks), cost)
 
 
 @kernel()
 def _search_categories(
-    columns: Columns, growth: Growth, sums: Array, search: Search, scan: CategoryScan
+    columns: Columns,
+    growth: Growth,
+    sums: Array,
+    search: Search,
+    scan: CategoryScan,
+    problem: Problem,
 ) -> None:
     first, stop = growth.level[0].first, growth.level[0].stop
     has_histograms = stop <= len(sums)
@@ -113,22 +137,31 @@ def _search_categories(
         if not has_histograms:
             _link_rows(columns, growth, scan, column)
         for node in range(first, stop):
-            if not growth.work[node].open:
+            if not growth.states[node].open:
                 continue
             if has_histograms:
                 count = _copy_bins(columns, sums, scan, node, column)
             else:
-                count = _sum_linked_rows(columns, growth, scan, node, column)
-            begin_sweep(search.sweeps[node], column, False, 0.0, 0.0)
-            for label in range(np.int64(growth.n_classes == 2), growth.n_classes):
-                ranking = scan.ranking[: _rank_categories(growth, scan, node, count, label)]
-                n_left = _offer_prefixes(growth, search, scan, node, ranking)
-                if n_left:
-                    _record_set(search, scan, node, ranking, n_left)
+                count = _sum_linked_rows(columns, growth, problem, scan, node, column)
+            search.sweeps[node].feature, search.sweeps[node].holds_missing = column, True
+            for label in range(np.int64(problem.n_classes == 2), problem.n_classes):
+                ranking = scan.ranking[
+                    : _rank_categories(growth, problem, scan, node, count, label)
+                ]
+                credit = 1.0
+                if scan.is_charged[column]:
+                    credit = _credit(growth, problem, scan, node, ranking, label)
+                if credit > LEAST_CREDIT:
+                    n_left = _offer_prefixes(
+                        growth, problem, search, scan, node, ranking, count, credit
+                    )
+                    if n_left:
+                        _record_set(search, scan, node, ranking, n_left, credit)
 
 
 @inline()
 def _copy_bins(columns: Columns, sums: Array, scan: CategoryScan, node: int, column: int) -> int:
+    """Take a node's categories from its histogram, and count them."""
     feature = columns.features[column]
     for index in range(feature.n_bins):
         scan.bins[index] = feature.first_bin + index
@@ -139,6 +172,7 @@ def _copy_bins(columns: Columns, sums: Array, scan: CategoryScan, node: int, col
 
 @inline()
 def _link_rows(columns: Columns, growth: Growth, scan: CategoryScan, column: int) -> None:
+    """Link each node's rows in the order of their categories."""
     feature = columns.features[column]
     for node in range(growth.level[0].stop):
         scan.first_entry[node] = -1
@@ -155,8 +189,9 @@ def _link_rows(columns: Columns, growth: Growth, scan: CategoryScan, column: int
 
 @inline()
 def _sum_linked_rows(
-    columns: Columns, growth: Growth, scan: CategoryScan, node: int, column: int
+    columns: Columns, growth: Growth, problem: Problem, scan: CategoryScan, node: int, column: int
 ) -> int:
+    """Sum a node's categories from its rows, and count them."""
     feature, entry, count = columns.features[column], scan.first_entry[node], 0
     while entry >= 0:
         bin_index = feature.first_bin + scan.bin_of_entry[entry]
@@ -166,51 +201,98 @@ def _sum_linked_rows(
                 scan.sums[count, channel] = 0.0
             count += 1
         row = columns.order[feature.start + entry] & ROW
-        if growth.weights[row] > 0:
-            add_row(growth, row, scan.sums, count - 1)
+        if problem.weights[row] > 0:
+            label = 0 if problem.is_regression else problem.labels[row]
+            add_row(growth, problem, row, problem.weights[row], label, scan.sums, count - 1)
         entry = scan.next_entry[entry]
     return count
 
 
 @inline()
-def _rank_categories(growth: Growth, scan: CategoryScan, node: int, count: int, label: int) -> int:
-    """Sort the categories with weight by share, rounded so that noise does not break ties."""
+def _rank_categories(
+    growth: Growth, problem: Problem, scan: CategoryScan, node: int, count: int, label: int
+) -> int:
+    """Sort the categories with weight by share, rounded so that rounding errors break no tie."""
     ranking, n_ranked = scan.ranking, 0
     for index in range(count):
-        weight = weight_of(growth, scan.sums, index)
-        if weight > TIE * growth.work[node].weight:
-            share = lesser(
-                greater(scan.sums[index, label] / weight, 0.0), 1.0
-            )  # subtraction leaves noise
+        weight = weight_of(problem, scan.sums, index)
+        if weight > TIE * growth.states[node].weight:
+            # Subtraction can leave a sum a little outside its range.
+            share = lesser(greater(scan.sums[index, label] / weight, 0.0), 1.0)
             ranking[n_ranked] = np.int64(share * 2.0**30 + 0.5) << INDEX_BITS | index
             n_ranked += 1
-    sort_keys(ranking, n_ranked, scan.spare, scan.counts)
+    sort_keys(ranking, n_ranked, scan.spare, scan.counts, scan.few_categories)
     return n_ranked
 
 
 @inline()
+def _credit(
+    growth: Growth, problem: Problem, scan: CategoryScan, node: int, ranking: Array, label: int
+) -> float:
+    """The part of the variation between the ranked categories that chance does not explain."""
+    scale = 1 / growth.states[node].weight
+    mean, variation = growth.totals[node, label] * scale, 0.0
+    for key in ranking:
+        share = weight_of(problem, scan.sums, key & _INDEX) * scale
+        offset = scan.sums[key & _INDEX, label] * scale - share * mean
+        variation += offset * offset / share
+    return 1 - scan.allowances[len(ranking)] * scan.noise[node, label] / greater(variation, TIE)
+
+
+@inline()
 def _offer_prefixes(
-    growth: Growth, search: Search, scan: CategoryScan, node: int, ranking: Array
+    growth: Growth,
+    problem: Problem,
+    search: Search,
+    scan: CategoryScan,
+    node: int,
+    ranking: Array,
+    count: int,
+    credit: float,
 ) -> int:
-    """Returns the length of the last prefix that was recorded, or 0."""
-    n_left = 0
-    for channel in range(scan.sums.shape[1]):
+    """Offer each split of the ranking, and return the length of the last that was recorded, or 0.
+
+    Categories too light to be ranked follow the missing values, and count on their side. If those
+    are not ranked either, all take the heavier side, unless the other one needs their rows.
+    """
+    last, counting = count - 1, problem.n_channels - 1  # missing values are the last category
+    is_missing_ranked = scan.codes[scan.bins[last]] < 0 and (
+        weight_of(problem, scan.sums, last) > TIE * growth.states[node].weight
+    )
+    n_rows = n_light = growth.totals[node, counting]
+    for rank in range(len(ranking) if problem.min_leaf > 1 else 0):
+        n_light -= scan.sums[ranking[rank] & _INDEX, counting]
+    n_left, has_passed_last = 0, False
+    for channel in range(problem.n_channels):
         search.left[node, channel] = 0.0
     for rank in range(len(ranking) - 1):
-        for channel in range(scan.sums.shape[1]):
-            search.left[node, channel] += scan.sums[ranking[rank] & _INDEX, channel]
-        if offer_split(growth, search, node, 0, 0):
+        index = ranking[rank] & _INDEX
+        has_passed_last |= index == last
+        for channel in range(problem.n_channels):
+            search.left[node, channel] += scan.sums[index, channel]
+        gain, share = split_gain(search, growth, problem, node)
+        gain *= credit
+        if gain <= search.found[node].highest:
+            continue
+        missing_left = has_passed_last if is_missing_ranked else share > 0.5 + TIE
+        left_count = search.left[node, counting]
+        if problem.min_leaf > 1:
+            other_count = n_rows - n_light - left_count if missing_left else left_count
+            missing_left ^= other_count < problem.min_leaf and not is_missing_ranked
+            left_count += n_light * missing_left
+        search.sweeps[node].missing_left = missing_left
+        if offer_split(growth, problem, search, node, gain, share, left_count, 0, 0):
             n_left = rank + 1
     return n_left
 
 
 @inline()
-def _record_set(search: Search, scan: CategoryScan, node: int, ranking: Array, n_left: int) -> None:
+def _record_set(
+    search: Search, scan: CategoryScan, node: int, ranking: Array, n_left: int, credit: float
+) -> None:
+    """Complete the recorded candidate. Every code that is not ranked follows the missing values."""
     found, bits = search.found[node], scan.sets[scan.first_set + node]
-    found.category_set = scan.first_set + node
-    for rank in range(len(ranking)):
-        if scan.codes[scan.bins[ranking[rank] & _INDEX]] < 0:
-            found.missing_left = rank < n_left
+    found.category_set, found.credit = scan.first_set + node, credit
     for byte in range(len(bits)):
         bits[byte] = 255 * found.missing_left
     for key in ranking[n_left:] if found.missing_left else ranking[:n_left]:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import tuning
 from ..._runtime import (
     Array,
     Bundle,
@@ -29,43 +30,42 @@ from ..._runtime import (
 
 ROW = np.uint32(2**30 - 1)  # the bits of an entry of `order` that hold the row
 NEW_VALUE = np.uint32(2**31)  # set where the value differs from the one before
-_NEW_BIN = np.uint32(2**30)
+_NEW_BIN = np.uint32(2**30)  # set where a bin starts
 MAX_CATEGORIES = 2**15
 
-_CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
 _SAMPLE = 24  # rows that are inspected for a common value
 
 FEATURE = record_type(
     [
-        ("start", np.int64),  # positions
-        ("stop", np.int64),
-        ("missing", np.int64),  # the first missing value, or `stop`
-        ("common", np.int64),  # the placeholder, or -1
-        ("first_bin", np.int64),
-        ("n_bins", np.int64),
+        ("start", np.int64),  # the column's first position
+        ("stop", np.int64),  # one past its last
+        ("missing", np.int64),  # the position of the first missing value, or `stop`
+        ("common", np.int64),  # the position of the placeholder, or -1
+        ("first_bin", np.int64),  # among the bins of all columns
+        ("n_bins", np.int64),  # missing values, if there are any, fill the last
         ("common_bin", np.int64),  # counted from `first_bin`, or -1
-        ("categorical", np.bool_),
+        ("categorical", np.bool_),  # if so, it has a bin for each value and no common one
     ],
     align=True,
 )
 
 
 class Columns(Bundle):
-    features: Array  # of FEATURE
-    order: Array
-    bin_start: Array
-    bin_stop: Array
-    bin_mixed: Array  # whether the bin holds more than one value
+    features: Array  # [column] of FEATURE
+    order: Array  # [position]: its row, with two flags in the highest bits
+    bin_start: Array  # [bin]: its first position
+    bin_stop: Array  # [bin]: one past its last
+    bin_mixed: Array  # [bin]: whether it holds more than one value
 
 
 class _Chunk(Bundle):
     """Some columns' entries, end to end."""
 
-    features: Array
-    values: Array
-    starts: Array
-    keys: Array
-    sparse: bool
+    features: Array  # [column] of FEATURE
+    values: Array  # [entry], unsorted
+    starts: Array  # [column]: its first entry; and the end of the last
+    keys: Array  # [entry]: scratch for sorting
+    sparse: bool  # if so, the common value is 0
 
 
 def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Columns, Array]:
@@ -88,7 +88,7 @@ def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Colu
     features = np.zeros(n_features, FEATURE)
     features["start"], features["categorical"] = starts[:-1], categorical
     order = np.empty(starts[-1], np.uint32)
-    edges = run_edges(starts[:-1] // _CHUNK_CELLS)
+    edges = run_edges(starts[:-1] // tuning.SORT_CHUNK_CELLS)
 
     def sort_chunk(index: int) -> None:
         first, stop = edges[index : index + 2]
@@ -100,13 +100,13 @@ def sort_columns(X: Any, categorical: Array, names: Sequence[Any]) -> tuple[Colu
         local_starts = starts[first : stop + 1] - starts[first]
         keys = np.empty(len(entries), np.uint64)
         chunk = _Chunk(features[first:stop], read_only(entries), local_starts, keys, sparse)
-        if (infinite := _pack_keys(chunk)) >= 0:
+        if (infinite := _pack_keys(chunk, tuning.COMMON_IN_SAMPLE)) >= 0:
             raise ValueError(f"X contains infinity in column {names[first + infinite]!r}")
         _sort_keys(chunk, order)
         if sparse:
             _resolve_entries(chunk.features, order, values, rows, keys.view(np.float64))
 
-    run_tasks(sort_chunk, len(edges) - 1, cost=15 * len(order))
+    run_tasks(sort_chunk, len(edges) - 1, tuning.sorting_cost(len(order)))
     features["first_bin"] = features["n_bins"].cumsum() - features["n_bins"]
     n_bins = features["n_bins"].sum()
     columns = Columns(
@@ -138,14 +138,14 @@ def _sort_keys(chunk: _Chunk, order: Array) -> None:
     counts = chunk.features["stop"] - chunk.features["start"]
     for start, count in zip(chunk.starts.tolist(), counts.tolist(), strict=False):
         chunk.keys[start : start + count].sort()
-    column = 0
-    while (column := _finish_sorting(chunk, order, column)) < len(counts):
+    column, moves = 0, tuning.INSERTION_MOVES
+    while (column := _finish_sorting(chunk, order, column, moves)) < len(counts):
         # Too many values agree in their leading bits: sort this column by whole values.
         start = chunk.starts[column]
         keys = chunk.keys[start : start + counts[column]]
         keys &= _index_mask(chunk.starts[column + 1] - start)
         keys[:] = keys[np.argsort(chunk.values[start:][keys])]
-    _cut_bins(chunk.features, order)
+    _cut_bins(chunk.features, order, tuning.BINS_PER_ROOT, tuning.MOST_BINS)
 
 
 @inline()
@@ -157,9 +157,9 @@ def _index_mask(length: int) -> np.uint64:
 
 
 @inline()
-def _common_value(values: Array) -> float:
-    """A value that fills a third or more of a sample, or NaN."""
-    common, most = math.nan, _SAMPLE // 3 - 1
+def _common_value(values: Array, least_count: int) -> float:
+    """The commonest value in a sample, or NaN if it occurs too seldom."""
+    common, most = math.nan, least_count - 1
     for i in range(_SAMPLE):
         value, count = values[i * len(values) // _SAMPLE], 0
         for j in range(_SAMPLE):
@@ -170,15 +170,15 @@ def _common_value(values: Array) -> float:
 
 
 @kernel()
-def _pack_keys(chunk: _Chunk) -> int:
-    """Returns the first column that holds an infinity, or -1."""
+def _pack_keys(chunk: _Chunk, least_common: int) -> int:
+    """Fill the keys, without common values. Returns the first column with an infinity, or -1."""
     for column in range(len(chunk.features)):
         feature = chunk.features[column]
         cells = slice(chunk.starts[column], chunk.starts[column + 1])
         values, keys = chunk.values[cells], chunk.keys[cells]
         common = math.nan
         if not feature.categorical:
-            common = 0.0 if chunk.sparse else _common_value(values)
+            common = 0.0 if chunk.sparse else _common_value(values, least_common)
         feature.common = -1  # for now, the placeholder's index
         for index in range(len(values) if common == common else 0):
             if values[index] == common:
@@ -200,7 +200,7 @@ def _pack_keys(chunk: _Chunk) -> int:
 
 
 @kernel()
-def _finish_sorting(chunk: _Chunk, order: Array, first_column: int) -> int:
+def _finish_sorting(chunk: _Chunk, order: Array, first_column: int, moves_per_row: int) -> int:
     """Write `order`, after sorting values whose keys tie. Stops at a column with too many."""
     for column in range(first_column, len(chunk.features)):
         feature = chunk.features[column]
@@ -208,7 +208,7 @@ def _finish_sorting(chunk: _Chunk, order: Array, first_column: int) -> int:
         entries = order[feature.start : feature.stop]
         values, keys = chunk.values[start:], chunk.keys[start:]
         mask = _index_mask(chunk.starts[column + 1] - start)
-        budget = 4 * len(entries)
+        budget = moves_per_row * len(entries)
         for i in range(1, len(entries)):
             key, j = keys[i], i
             while (
@@ -237,19 +237,15 @@ def _finish_sorting(chunk: _Chunk, order: Array, first_column: int) -> int:
 
 
 @kernel()
-def _cut_bins(features: Array, order: Array) -> None:
-    """Mark where bins begin.
-
-    About 2 sqrt(n) bins balance the bins to scan against the rows to visit inside them. They
-    narrow towards both ends, where one row changes the gain most.
-    """
+def _cut_bins(features: Array, order: Array, bins_per_root: float, most_bins: int) -> None:
+    """Mark where bins begin. They narrow towards both ends, where one row changes the gain most."""
     for column in range(len(features)):
         feature = features[column]
         entries = order[feature.start : feature.stop]
         n, n_values = len(entries), 0
         for i in range(n):
             n_values += entries[i] >= NEW_VALUE
-        wanted = lesser(2 * math.sqrt(n) + 2, 4096)
+        wanted = lesser(bins_per_root * math.sqrt(n) + 2, most_bins)
         one_per_value = feature.categorical or n_values <= wanted
         common, missing = feature.common - feature.start, feature.missing - feature.start
         feature.common_bin, n_bins, start = -1, 0, 0

@@ -1,142 +1,207 @@
-"""Growing one tree after another on the same table."""
+"""Growing one tree after another on the same table, a level at a time."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime import Array, Constant, bind, run_ranges
+from ... import _checks as checks
+from ... import tuning
+from ..._runtime import Array, Constant, bind, read_only, run_ranges
 from ...reweighting import index_type
 from ..nodes import NODE
-from . import histograms, partition, routing
-from .growth import LEVEL, WORK, Growth, fill_leaf_values, open_level, plant_root
-from .search import LevelSearch, SortedTable
-from .totals import count_rows, sum_classes, sum_targets
+from . import histograms, partition, routing, totals
+from .criteria import CLASS_CRITERIA, CRITERIA
+from .growth import fill_leaf_values, new_growth, open_level, plant_root
+from .problem import Problem, bind_step
+from .search import LevelSearch
+from .table import BinnedTable
 
-CRITERIA = ("gini", "error")
 _NO_SETS = np.zeros((0, 0), np.uint8)
+_NO_LABELS, _NO_FLOATS = read_only(np.zeros(0, np.uint8)), read_only(np.zeros(0))
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    """The shape of a tree, checked."""
+
+    max_depth: int | None = 3  # None for no limit
+    criterion: str = "gini"  # or "error", or "squared_error" for regression
+    min_samples_leaf: int = 1  # the fewest rows of positive weight in a leaf
+    min_weight_fraction_leaf: float = 0.0  # the least share of the total weight in a leaf
+
+    def __post_init__(self) -> None:
+        checks.check_choice(self.criterion, "criterion", CRITERIA)
+        depth = None if self.max_depth is None else checks.as_count(self.max_depth, "max_depth", 1)
+        min_leaf = checks.as_count(self.min_samples_leaf, "min_samples_leaf", 1)
+        fraction = checks.as_real(
+            self.min_weight_fraction_leaf, "min_weight_fraction_leaf", at_least=0.0
+        )
+        if fraction > 0.5:
+            raise ValueError(f"min_weight_fraction_leaf must be at most 0.5, got {fraction}")
+        # Python's own numbers: a NumPy scalar would have the kernels compiled for its type.
+        vars(self).update(
+            max_depth=depth, min_samples_leaf=min_leaf, min_weight_fraction_leaf=fraction
+        )
 
 
 class Tree(NamedTuple):
-    nodes: Array  # of NODE
+    nodes: Array  # [node] of NODE
     values: Array  # [node, class]: each leaf's weights; for regression, one column of means
     category_sets: Array  # one row for each categorical split, in the order of the nodes
 
 
 class TreeGrower:
-    """Grows a tree for whatever `weights` and `targets` hold at the time of each call.
+    """Grows trees of one shape on one table, for one caller at a time.
 
-    Targets are class indices, or floats when `n_classes` is None. All arrays are allocated and
-    bound to the kernels once, because a round on a small table takes only microseconds.
+    All scratch is allocated and bound to the kernels once, because a round on a small table takes
+    only microseconds. `n_classes` is None for regression.
+
+    Attributes
+    ----------
+    leaves : array [row]
+        Each row's leaf in the last tree. The next tree overwrites it.
     """
 
-    def __init__(
-        self,
-        table: SortedTable,
-        targets: Array,
-        weights: Array,
-        n_classes: int | None,
-        max_depth: int | None = 1,
-        criterion: str = "gini",
-        min_leaf: int = 1,
-        min_fraction: float = 0.0,
-    ) -> None:
-        self.weights = weights
-        self._table, self._regression = table, n_classes is None
-        n_rows, n_classes = table.n_rows, n_classes or 2
-        self._max_depth = min(max_depth or n_rows, n_rows)
-        n_nodes = min(2 ** (min(self._max_depth, 32) + 1), 2 * n_rows) + 1
-        n_nodes -= 2 * (n_nodes == 257)  # depth 7 needs 255 nodes, which a byte can index
-        channels = n_classes + (min_leaf > 1)
-        is_usual = criterion == "gini" and min_leaf == 1  # all other settings share their kernels
-        self.node_of_row = np.zeros(n_rows, index_type(n_nodes))
-        self._growth = growth = Growth(
-            nodes=np.zeros(n_nodes, NODE),
-            work=np.zeros(n_nodes, WORK),
-            totals=np.zeros((n_nodes, channels)),
-            level=np.zeros(1, LEVEL),
-            node_of_row=self.node_of_row,
-            weights=weights,
-            labels=np.zeros(0, np.uint8) if self._regression else targets,
-            shares=np.zeros(n_rows if self._regression else 0),
-            n_classes=_usually(2, n_classes),
-            n_channels=_usually(2, channels) if is_usual else channels,
-            is_regression=self._regression,
-            by_error=Constant(0) if is_usual else int(criterion == "error"),
-            min_leaf=Constant(1) if is_usual else min(min_leaf, n_rows + 1),
-            min_fraction=min_fraction,
-        )
-        self._search = search = LevelSearch(table, growth)
+    def __init__(self, table: BinnedTable, settings: TreeSettings, n_classes: int | None) -> None:
+        if n_classes is not None:
+            checks.check_choice(settings.criterion, "criterion", CLASS_CRITERIA)
+        self._table, self._settings = table, settings
+        self._is_regression, self._n_classes = n_classes is None, max(int(n_classes or 2), 2)
+        self._target_type = np.float64 if self._is_regression else index_type(self._n_classes)
+        self._max_depth = min(settings.max_depth or table.n_rows, table.n_rows)
+        self._problem = example = self._pose(np.zeros(0, self._target_type), _NO_FLOATS)
+        self._targets: Array | None = None  # the caller's arrays that `_problem` reads
+        self._weights: Array | None = None
+        self._has_tree = False  # whether the scratch holds a whole tree, to carry the root from
+
+        self._growth = growth = new_growth(table.n_rows, self._max_depth, example)
+        self._search = search = LevelSearch(table, growth, CRITERIA[settings.criterion], example)
         self._category_sets = search.categories.sets if search.categories else _NO_SETS
-        means = np.zeros(n_nodes)
-        sums = means.reshape(-1, 1) if self._regression else growth.totals
-        self._values = np.empty((n_nodes, 1 if self._regression else n_classes))
-        self._fill_values = bind(fill_leaf_values, growth, sums, self._values)
-        self._sum_level = (
-            bind(sum_targets, growth, targets, means)
-            if self._regression
-            else bind(sum_classes, growth)
+        self.leaves = growth.node_of_row
+        if self._is_regression:
+            leaf_sums, n_columns = np.zeros((len(growth.nodes), 1)), 1
+            means = leaf_sums.ravel()
+            self._sums = [bind_step(totals.sum_targets, growth, means, tuning.FEW_NODES, example)]
+        else:
+            leaf_sums, n_columns = growth.totals, self._n_classes
+            self._sums = [bind_step(totals.sum_classes, growth, example)]
+        if example.min_leaf > 1:
+            self._sums.append(bind_step(totals.count_rows, growth, tuning.FEW_NODES, example))
+        self._values = np.empty((len(growth.nodes), n_columns))
+        self._fill_values = bind(fill_leaf_values, growth, leaf_sums, self._values)
+        self._plant_root = bind(plant_root, growth)
+        self._open_level = bind_step(open_level, growth, example)
+        self._plan_fresh_root = bind_step(
+            histograms.plan_fresh_root, growth, search.histograms, example
         )
-        self._plant_root, self._open_level = bind(plant_root, growth), bind(open_level, growth)
-        self._plan_carried_root = bind(histograms.plan_carried_root, growth, search.histograms)
-        self._plan_fresh_root = bind(histograms.plan_fresh_root, growth, search.histograms)
-        self._settle_splits = bind(
-            partition.settle_splits, table.columns, table.values, growth, search.found
+        if not self._is_regression:
+            self._plan_carried_root = bind_step(
+                histograms.plan_carried_root, growth, search.histograms, example
+            )
+        self._settle_splits = bind_step(
+            partition.settle_splits, table.columns, table.values, growth, search.found, example
         )
-        self._make_children, marks = bind(partition.make_children, growth), np.zeros(n_rows, bool)
+        self._make_children = bind(partition.make_children, growth)
+        marks = np.zeros(table.n_rows, bool)
         self._move_marked_rows = bind(routing.move_marked_rows, table.columns, growth, marks)
-        self._has_root = False
 
-    def grow(self, factors: Array | None = None) -> Tree:
-        """Grow a tree, and leave each row's leaf in `node_of_row`.
+    def grow(self, targets: Array, weights: Array, factors: Array | None = None) -> Tree:
+        """Grow a tree, and leave each row's leaf in `leaves`. The values are not checked.
 
-        `factors[node, class]`, if given, is all that has changed the weights since the last tree.
+        Parameters
+        ----------
+        targets : array [row]
+            Class indices below `n_classes`, or finite numbers for regression.
+        weights : array [row]
+            Not negative, with a positive and finite sum.
+        factors : array [node, class], optional
+            All that has changed the weights since the last tree: a factor for each class in each
+            of its leaves. It spares reading most rows, if `targets` is the same array as then.
         """
-        self._begin(factors)
+        if targets is not self._targets or not self._has_tree or self._is_regression:
+            factors = None
+        self._has_tree = False
+        problem = self._problem_of(targets, weights)
+        self._begin(problem, factors)
         n_nodes = 1
         for depth in range(self._max_depth):
-            is_open = self._open_level()
-            if depth and not is_open:
+            n_open = self._open_level(problem)
+            if depth and not n_open:  # even a closed root needs its histogram, to be carried
                 break
-            self._search.run(n_nodes)
-            while self._settle_splits():
-                self._search.run(n_nodes, again=True)
+            self._search.run(problem, n_nodes)
+            while self._settle_splits(problem):
+                self._search.run(problem, n_nodes, again=True)
             n_children, has_sets = self._make_children()
             self._move_rows(n_children, has_sets, depth)
             if not n_children:
                 break
             n_nodes += n_children
-            self._sum_newest_nodes()
+            for step in self._sums:
+                step(problem)
+        self._has_tree = True
         return self._copy_tree(n_nodes)
+
+    def _problem_of(self, targets: Array, weights: Array) -> Problem:
+        """Kernels read the caller's arrays in place, so the same arrays make the same problem."""
+        if targets is not self._targets or weights is not self._weights:
+            self._targets = self._weights = None
+            checks.check_length(targets, "targets", self._table.n_rows)
+            checks.check_length(weights, "weights", self._table.n_rows)
+            # An array that had to be converted is not the caller's, and is converted each time.
+            targets = np.require(targets, self._target_type, ("C", "A", "E"))
+            weights = np.require(weights, np.float64, ("C", "A", "E"))
+            self._problem = self._pose(targets, weights)
+            self._targets, self._weights = targets, weights
+        return self._problem
+
+    def _pose(self, targets: Array, weights: Array) -> Problem:
+        """Two classes, and leaves of any size, get kernels of their own, which are quicker."""
+        min_leaf = min(self._settings.min_samples_leaf, self._table.n_rows + 1)
+        as_size = Constant if self._n_classes == 2 else int
+        return Problem(
+            weights=read_only(weights),
+            labels=_NO_LABELS if self._is_regression else read_only(targets),
+            targets=read_only(targets) if self._is_regression else _NO_FLOATS,
+            n_classes=as_size(self._n_classes),
+            n_channels=as_size(self._n_classes + (min_leaf > 1)),
+            is_regression=self._is_regression,
+            min_leaf=Constant(1) if min_leaf == 1 else min_leaf,
+            min_fraction=self._settings.min_weight_fraction_leaf,
+        )
+
+    def _begin(self, problem: Problem, factors: Array | None) -> None:
+        """Plant the root, with its totals and a plan for its histogram."""
+        if factors is not None and self._counts_still_hold(problem):
+            self._search.histograms.amounts[: len(factors)] = factors
+            self._plan_carried_root(problem)
+            self._plant_root()
+        else:
+            self._plant_root()
+            self.leaves.fill(0)
+            for step in self._sums:
+                step(problem)
+            self._plan_fresh_root(problem)
+
+    def _counts_still_hold(self, problem: Problem) -> bool:
+        """A factor can take a weight to 0, and that row no longer counts towards a leaf's size."""
+        if problem.min_leaf == 1:
+            return True
+        return np.count_nonzero(problem.weights > 0) == self._growth.totals[0, -1]
 
     def _move_rows(self, n_children: int, has_sets: bool, depth: int) -> None:
         table, growth = self._table, self._growth
-        if n_children <= routing.MOST_MARKED and not has_sets:
+        if n_children <= tuning.MOST_MARKED and not has_sets:
             self._move_marked_rows()
-        elif table.values.ndim == 1:
+            return
+        if depth == 0:
+            self.leaves.fill(0)  # under a carried root, these are still the last tree's
+        if table.values.ndim == 1:
             routing.walk_columns(table.columns, growth, np.zeros((table.n_features, 2), np.int64))
         else:
-            if depth == 0:
-                self.node_of_row.fill(0)
-            cost = table.n_rows * (1 + min(table.n_features, 16) / 4)  # wide rows miss the cache
+            cost = tuning.look_up_cost(table.n_rows, table.n_features)
             arguments = (table.values, growth, self._category_sets)
             run_ranges(routing.look_up_rows, table.n_rows, *arguments, cost=cost)
-
-    def _begin(self, factors: Array | None) -> None:
-        if factors is not None and self._has_root:
-            self._search.histograms.amounts[: len(factors)] = factors
-            self._plan_carried_root()
-            self._plant_root()
-        else:
-            self._plant_root()
-            self.node_of_row.fill(0)
-            self._sum_newest_nodes()
-            self._plan_fresh_root()
-        self._has_root = True
-
-    def _sum_newest_nodes(self) -> None:
-        self._sum_level()
-        if self._growth.min_leaf > 1:
-            count_rows(self._growth)
 
     def _copy_tree(self, n_nodes: int) -> Tree:
         self._fill_values()
@@ -146,8 +211,3 @@ class TreeGrower:
         if len(sets):
             sets = sets[nodes["category_set"][nodes["category_set"] >= 0]]
         return Tree(nodes, values, sets)
-
-
-def _usually(usual: int, value: int) -> int:
-    """The usual value gets kernels of its own, which are quicker to compile and to run."""
-    return Constant(value) if value == usual else value

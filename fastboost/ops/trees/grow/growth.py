@@ -1,11 +1,7 @@
-"""The tree being grown: its nodes, and what the search knows about each.
+"""The tree being grown: its nodes, what the search knows about each, and where the rows are.
 
-Nodes are numbered level by level, and siblings are adjacent. Every sum over rows has one
-*channel* per class, and a last one that counts rows if `min_leaf` needs it.
-
-Regression is two classes in disguise. A row whose target lies a share s of the way through its
-node's range gives s of its weight to class 1 and the rest to class 0. The Gini gain is then the
-fall in squared error, up to a constant, so one search serves both.
+Nodes are numbered level by level, and siblings are adjacent. A *share* is a weight divided by the
+node's, and gains are in those units until a split is settled.
 """
 
 import math
@@ -13,24 +9,26 @@ import math
 import numpy as np
 
 from ..._runtime import Array, Bundle, greater, inline, kernel, record_type
-from ..nodes import TIE
+from ...reweighting import index_type
+from ..nodes import NODE, TIE
+from .problem import Problem, weight_of
 
-WORK = record_type(
+NODE_STATE = record_type(
     [
-        ("weight", np.float64),
+        ("weight", np.float64),  # of the node's rows
         ("floor", np.float64),  # no split with a lower gain can win
-        ("least_share", np.float64),  # of its weight, that each side of a split must exceed
+        ("least_share", np.float64),  # that each side of a split must exceed
         ("rounding", np.float64),  # bounds the error in the node's histogram
-        ("low", np.float64),  # the range of the regression targets
-        ("high", np.float64),
-        ("row_share", np.float64),  # in a sample of the rows
+        ("low", np.float64),  # the least of its regression targets
+        ("high", np.float64),  # the greatest
+        ("row_share", np.float64),  # the part of a sample of all rows that lies in the node
         ("cut", np.int64),  # the first position that goes right
-        ("parent", np.int32),
+        ("parent", np.int32),  # 0 for the root
         ("moved_by", np.int32),  # the feature whose walk may move the node's rows, or -1
         ("default", np.int32),  # where rows go unless a walk moves them
-        ("missing_right", np.bool_),
+        ("missing_right", np.bool_),  # where that walk sends missing values
         ("open", np.bool_),  # still to be searched
-        ("split", np.bool_),
+        ("split", np.bool_),  # searched, and to be given children
         ("subtracted", np.bool_),  # the histogram is the parent's less the sibling's
     ],
     align=True,
@@ -38,79 +36,75 @@ WORK = record_type(
 
 LEVEL = record_type(
     [
-        ("first_parent", np.int64),
-        ("first", np.int64),
-        ("stop", np.int64),
-        ("n_planned", np.int64),  # the nodes, and then the rows, in the plan for its histograms
-        ("n_picked", np.int64),
+        ("first_parent", np.int64),  # the first node of the level before
+        ("first", np.int64),  # its own first node
+        ("stop", np.int64),  # one past its last, which is the size of the tree so far
+        ("n_planned", np.int64),  # the nodes in the plan for its histograms
+        ("n_picked", np.int64),  # the rows that this plan reads
     ]
 )
 
 
 class Growth(Bundle):
-    nodes: Array  # of NODE
-    work: Array  # of WORK
-    totals: Array  # [node, channel]
+    """What kernels write while a tree grows. The next tree reuses it."""
+
+    nodes: Array  # [node] of NODE: the tree itself
+    states: Array  # [node] of NODE_STATE
+    totals: Array  # [node, channel]: the sums over its rows
     level: Array  # one LEVEL: the newest nodes
-    node_of_row: Array
-    weights: Array
-    labels: Array  # empty for regression
-    shares: Array  # empty for classification
-    n_classes: int
-    n_channels: int
-    is_regression: bool
-    by_error: int
-    min_leaf: int
-    min_fraction: float  # of the root's weight, in each leaf
+    node_of_row: Array  # [row]: its deepest node so far
+    shares: Array  # [row]: how far its target lies through its node's range; regression only
+
+
+def new_growth(n_rows: int, max_depth: int, problem: Problem) -> Growth:
+    """Allocate for the largest tree that the depth and the rows allow."""
+    n_nodes = min(2 ** (min(max_depth, 32) + 1), 2 * n_rows) + 1
+    n_nodes -= 2 * (n_nodes == 257)  # depth 7 needs 255 nodes, which a byte can index
+    return Growth(
+        nodes=np.zeros(n_nodes, NODE),
+        states=np.zeros(n_nodes, NODE_STATE),
+        totals=np.zeros((n_nodes, problem.n_channels)),
+        level=np.zeros(1, LEVEL),
+        node_of_row=np.zeros(n_rows, index_type(n_nodes)),
+        shares=np.zeros(n_rows if problem.is_regression else 0),
+    )
 
 
 @inline()
-def add_row(growth: Growth, row: int, sums: Array, node: int) -> None:
-    label = 0 if growth.is_regression else growth.labels[row]
-    add_weight(growth, row, growth.weights[row], label, sums, node)
-
-
-@inline()
-def add_weight(growth: Growth, row: int, weight: float, label: int, sums: Array, node: int) -> None:
-    """`add_row`, when the row's weight and label are at hand."""
-    if growth.is_regression:
+def add_row(
+    growth: Growth, problem: Problem, row: int, weight: float, label: int, sums: Array, index: int
+) -> None:
+    """Add a row to `sums[index, channel]`. Regression ignores the label."""
+    if problem.is_regression:
         part = weight * growth.shares[row]
-        sums[node, 0] += weight - part
-        sums[node, 1] += part
+        sums[index, 0] += weight - part
+        sums[index, 1] += part
     else:
-        sums[node, label] += weight
-    if growth.min_leaf > 1:
-        sums[node, growth.n_classes] += 1.0
+        sums[index, label] += weight
+    if problem.min_leaf > 1:
+        sums[index, problem.n_classes] += 1.0
 
 
 @inline()
-def holds_row(growth: Growth, node: int, row: int) -> bool:
+def holds_row(growth: Growth, problem: Problem, node: int, row: int) -> bool:
     """Whether a row has weight and is in a node. At the root, `node_of_row` may be out of date."""
-    return growth.weights[row] > 0 and (node == 0 or growth.node_of_row[row] == node)
-
-
-@inline()
-def weight_of(growth: Growth, sums: Array, index: int) -> float:
-    weight = 0.0
-    for label in range(growth.n_classes):
-        weight += sums[index, label]
-    return weight
+    return problem.weights[row] > 0 and (node == 0 or growth.node_of_row[row] == node)
 
 
 @kernel()
-def open_level(growth: Growth) -> int:
-    """Make the newest nodes leaves, and open those that a split could improve. Counts them."""
+def open_level(growth: Growth, problem: Problem) -> int:
+    """Open those of the newest nodes that a split could improve, and count them."""
     n_open = 0
     for node in range(growth.level[0].first, growth.level[0].stop):
-        state = growth.work[node]
-        state.weight, largest = weight_of(growth, growth.totals, node), 0.0
-        for label in range(growth.n_classes):
+        state = growth.states[node]
+        state.weight, largest = weight_of(problem, growth.totals, node), 0.0
+        for label in range(problem.n_classes):
             largest = greater(largest, growth.totals[node, label])
         state.open = state.weight - largest > TIE * state.weight > 0
-        if growth.min_leaf > 1:
-            state.open &= growth.totals[node, growth.n_classes] >= 2 * growth.min_leaf
+        if problem.min_leaf > 1:
+            state.open &= growth.totals[node, problem.n_classes] >= 2 * problem.min_leaf
         state.least_share = greater(
-            TIE, growth.min_fraction * growth.work[0].weight / state.weight - TIE
+            TIE, problem.min_fraction * growth.states[0].weight / state.weight - TIE
         )
         state.open &= state.least_share < 0.5
         state.floor, state.split = -1.0, False
@@ -120,7 +114,7 @@ def open_level(growth: Growth) -> int:
 
 @inline()
 def make_leaf(growth: Growth, node: int, parent: int) -> None:
-    leaf, state = growth.nodes[node], growth.work[node]
+    leaf, state = growth.nodes[node], growth.states[node]
     leaf.threshold, leaf.gain, leaf.feature, leaf.child = math.inf, 0.0, 0, 0
     leaf.category_set, leaf.missing_left = -1, 1
     state.parent, state.default, state.moved_by = parent, node, -1
@@ -129,6 +123,7 @@ def make_leaf(growth: Growth, node: int, parent: int) -> None:
 
 @kernel()
 def plant_root(growth: Growth) -> None:
+    """Cut the tree back to one leaf."""
     growth.level[0].first, growth.level[0].stop = 0, 1
     make_leaf(growth, 0, 0)
 

@@ -4,20 +4,23 @@ import math
 
 from ..._runtime import Array, greater, inline, kernel, lesser
 from ..nodes import TIE
+from .candidates import NO_GAIN
 from .columns import ROW, Columns, value_at
-from .gain import NO_GAIN
 from .growth import Growth, holds_row, make_leaf
+from .problem import Problem
 
 
 @kernel()
-def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array) -> int:
+def settle_splits(
+    columns: Columns, values: Array, growth: Growth, found: Array, problem: Problem
+) -> int:
     """Split each open node by the winner in `found[task, node]`.
 
     Returns how many nodes stay open, with their floor raised, to be searched again.
     """
     n_undecided = 0
     for node in range(growth.level[0].first, growth.level[0].stop):
-        state, highest, winner = growth.work[node], NO_GAIN, -1
+        state, highest, winner = growth.states[node], NO_GAIN, -1
         if not state.open:
             continue
         for task in range(len(found)):
@@ -36,24 +39,34 @@ def settle_splits(columns: Columns, values: Array, growth: Growth, found: Array)
         if state.split:
             split = growth.nodes[node]
             split.feature, split.missing_left = best.feature, best.missing_left
-            unit = lesser(state.high - state.low, 1e100) ** 2 if growth.is_regression else 1.0
-            split.gain = best.gain * state.weight * unit if best.gain > TIE else 0.0
+            gain = best.gain
             if columns.features[best.feature].categorical:
-                split.category_set = best.category_set
+                split.category_set, gain = best.category_set, gain / best.credit
             else:
-                _place_threshold(columns, values, growth, node, found[winner])
+                _place_threshold(columns, values, growth, problem, node, found[winner])
+            span = lesser(state.high - state.low, 1e100) if problem.is_regression else 1.0
+            split.gain = gain * state.weight * (span * span) if gain > TIE else 0.0
     return n_undecided
 
 
 @inline()
 def _place_threshold(
-    columns: Columns, values: Array, growth: Growth, node: int, found: Array
+    columns: Columns, values: Array, growth: Growth, problem: Problem, node: int, found: Array
 ) -> None:
+    """Put a threshold halfway between the node's two rows around the candidate in `found`."""
     best = found[node]
     feature, before, after = columns.features[best.feature], best.before, best.after
-    while before >= feature.start and not _holds(columns, growth, node, found, before):
+    while before >= feature.start and not (
+        best.holds_common
+        if before == feature.common
+        else holds_row(growth, problem, node, columns.order[before] & ROW)
+    ):
         before -= 1
-    while after < feature.missing and not _holds(columns, growth, node, found, after):
+    while after < feature.missing and not (
+        best.holds_common
+        if after == feature.common
+        else holds_row(growth, problem, node, columns.order[after] & ROW)
+    ):
         after += 1
     if after == feature.missing:
         threshold, before = math.inf, after - 1
@@ -70,15 +83,7 @@ def _place_threshold(
             before = middle
         else:
             after = middle
-    growth.nodes[node].threshold, growth.work[node].cut = threshold, after
-
-
-@inline()
-def _holds(columns: Columns, growth: Growth, node: int, found: Array, position: int) -> bool:
-    """Whether the row at this position is in the node and has weight."""
-    if position == columns.features[found[node].feature].common:
-        return found[node].holds_common
-    return holds_row(growth, node, columns.order[position] & ROW)
+    growth.nodes[node].threshold, growth.states[node].cut = threshold, after
 
 
 @kernel()
@@ -87,7 +92,7 @@ def make_children(growth: Growth) -> tuple[int, bool]:
     level, has_sets = growth.level[0], False
     first, stop, n_nodes = level.first, level.stop, level.stop
     for node in range(first, stop):
-        if growth.work[node].split:
+        if growth.states[node].split:
             growth.nodes[node].child = n_nodes
             has_sets |= growth.nodes[node].category_set >= 0
             make_leaf(growth, n_nodes, node)

@@ -5,7 +5,6 @@ import numpy as np
 from ..._runtime import Array, inline
 
 INDEX_BITS = 16
-_FEW = 40  # keys, which insertion sorts quickest
 
 
 def new_counts() -> Array:
@@ -13,9 +12,9 @@ def new_counts() -> Array:
 
 
 @inline()
-def sort_keys(keys: Array, count: int, spare: Array, counts: Array) -> None:
+def sort_keys(keys: Array, count: int, spare: Array, counts: Array, few: int) -> None:
     """Sort the first keys, each a 32-bit number above an index. The indices start out ascending."""
-    if count <= _FEW:
+    if count <= few:
         for i in range(1, count):
             key, j = keys[i], i
             while j and keys[j - 1] > key:

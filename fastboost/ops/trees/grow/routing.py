@@ -13,14 +13,13 @@ from ..nodes import goes_right
 from .columns import ROW, Columns
 from .growth import Growth
 
-MOST_MARKED = 32  # children
 _LOOKAHEAD = 32
 
 
 @inline()
 def _plan(columns: Columns, growth: Growth, node: int) -> tuple[int, int, int, int]:
     """The default child, the other side's positions, and where its missing values start."""
-    split, cut = growth.nodes[node], growth.work[node].cut
+    split, cut = growth.nodes[node], growth.states[node].cut
     feature = columns.features[split.feature]
     right = feature.common >= cut if feature.common >= 0 else 2 * cut < feature.start + feature.stop
     start, stop = (feature.start, cut) if right else (cut, feature.missing)
@@ -34,7 +33,7 @@ def _plan(columns: Columns, growth: Growth, node: int) -> tuple[int, int, int, i
 
 @kernel()
 def move_marked_rows(columns: Columns, growth: Growth, marks: Array) -> None:
-    """`marks` is all False, before and after."""
+    """Route a level of few nodes. `marks[row]` is all False, before and after."""
     wide_vectors()
     node_of_row, as_index = growth.node_of_row, growth.node_of_row.dtype.type
     for node in range(growth.level[0].first_parent, growth.level[0].first):
@@ -64,35 +63,34 @@ def _mark(marks: Array, entries: Array) -> None:
 
 @kernel()
 def look_up_rows(first: int, stop: int, X: Array, growth: Growth, sets: Array) -> None:
-    """For some rows of a dense table."""
+    """Route some rows of a dense table, each by its own value."""
     step = X.strides[1] // X.itemsize
     for row in range(np.uint64(first), np.uint64(stop)):
         node, later = growth.node_of_row[row], lesser(np.int64(row) + _LOOKAHEAD, stop - 1)
         prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature * step)
         split = growth.nodes[node]
         right = goes_right(split, np.float64(X[row, np.uint32(split.feature)]), sets)
-        growth.node_of_row[row] = greater(
-            np.int64(node), split.child + right
-        )  # a leaf keeps its rows
+        # A leaf has child 0, and so keeps its rows.
+        growth.node_of_row[row] = greater(np.int64(node), split.child + right)
 
 
 @kernel()
 def walk_columns(columns: Columns, growth: Growth, spans: Array) -> None:
-    """`spans[feature]` is room for a range of positions, and starts all zero."""
-    nodes, work, node_of_row = growth.nodes, growth.work, growth.node_of_row
+    """Route a sparse table. `spans[feature]` is scratch for two positions, and starts all zero."""
+    nodes, states, node_of_row = growth.nodes, growth.states, growth.node_of_row
     parents = range(growth.level[0].first_parent, growth.level[0].first)
     for node in parents:
         if nodes[node].child:
             column = nodes[node].feature
             default, start, stop, missing = _plan(columns, growth, node)
-            work[node].default, work[default].moved_by = default, column
-            work[default].cut = work[node].cut
-            work[default].missing_right = not nodes[node].missing_left
+            states[node].default, states[default].moved_by = default, column
+            states[default].cut = states[node].cut
+            states[default].missing_right = not nodes[node].missing_left
             end, span = columns.features[column].stop, spans[column]
             span[0] = lesser(span[0], start) if span[1] else start
             span[1] = greater(span[1], end if missing < end else stop)
     for row in range(len(node_of_row)):
-        node_of_row[row] = work[node_of_row[row]].default
+        node_of_row[row] = states[node_of_row[row]].default
     for node in parents:
         span = spans[nodes[node].feature]
         _walk(columns, growth, nodes[node].feature, span[0], span[1])
@@ -101,12 +99,12 @@ def walk_columns(columns: Columns, growth: Growth, spans: Array) -> None:
 
 @inline()
 def _walk(columns: Columns, growth: Growth, column: int, start: int, stop: int) -> None:
-    node_of_row, work, feature = growth.node_of_row, growth.work, columns.features[column]
+    node_of_row, states, feature = growth.node_of_row, growth.states, columns.features[column]
     entries, common, missing = columns.order[start:stop], feature.common, feature.missing
     for i in range(len(entries)):
         row, position = entries[i] & ROW, start + i
         node = np.int64(node_of_row[row])
-        state = work[node_of_row[row]]
+        state = states[node_of_row[row]]
         right = position >= state.cut if position < missing else state.missing_right
         moves = (state.moved_by == column) & (position != common)
         # Left children have odd numbers. Arithmetic avoids a branch that cannot be predicted.

@@ -3,30 +3,31 @@
 from ..._runtime import Array, greater, inline, kernel, lesser, wide_vectors
 from ...reweighting import tally_leaves
 from .growth import Growth
+from .problem import Problem
 
-_BEYOND = 1e300  # any target
-_FEW_NODES = 16  # up to here, a vector pass for each beats one scattered pass
+LARGEST_TARGET = 1e290
+_BEYOND = 1e300  # added to a target, it takes the row out of a running minimum
 _BLOCK = 1024
 
 
 @kernel("reassoc")
-def sum_classes(growth: Growth) -> None:
+def sum_classes(growth: Growth, problem: Problem) -> None:
     """Fill the totals of the newest nodes."""
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
-    leaves, labels, weights = growth.node_of_row, growth.labels, growth.weights
-    tally_leaves(leaves, labels, weights, growth.totals, first, stop, growth.n_classes)
+    leaves, labels, weights = growth.node_of_row, problem.labels, problem.weights
+    tally_leaves(leaves, labels, weights, growth.totals, first, stop, problem.n_classes)
 
 
 @kernel()
-def count_rows(growth: Growth) -> None:
+def count_rows(growth: Growth, few_nodes: int, problem: Problem) -> None:
     """Fill the counting channel of the newest nodes."""
     wide_vectors()
-    first, stop, weights = growth.level[0].first, growth.level[0].stop, growth.weights
-    counts, node_of_row = growth.totals[:, growth.n_classes], growth.node_of_row
+    first, stop, weights = growth.level[0].first, growth.level[0].stop, problem.weights
+    counts, node_of_row = growth.totals[:, problem.n_classes], growth.node_of_row
     for node in range(first, stop):
         counts[node] = 0.0
-    if stop - first > _FEW_NODES:
+    if stop - first > few_nodes:
         for row in range(len(weights)):
             counts[node_of_row[row]] += (node_of_row[row] >= first) & (weights[row] > 0)
         return
@@ -40,20 +41,20 @@ def count_rows(growth: Growth) -> None:
 
 
 @kernel("reassoc", "nnan", "nsz")
-def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
+def sum_targets(growth: Growth, means: Array, few_nodes: int, problem: Problem) -> None:
     """Fill the range, totals and mean of the newest nodes, and their rows' shares."""
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
-    work, totals = growth.work, growth.totals
+    states, totals = growth.states, growth.totals
     for node in range(first, stop):
-        work[node].low, work[node].high = _BEYOND, -_BEYOND
+        states[node].low, states[node].high = _BEYOND, -_BEYOND
         totals[node, 0] = totals[node, 1] = 0.0
-    if stop - first > _FEW_NODES:
-        _sum_targets_by_row(growth, targets)
+    if stop - first > few_nodes:
+        _sum_targets_by_row(growth, problem)
     else:
-        _sum_targets_by_node(growth, targets)
+        _sum_targets_by_node(growth, problem)
     for node in range(first, stop):
-        state, weight = work[node], totals[node, 0]
+        state, weight = states[node], totals[node, 0]
         means[node] = means[state.parent]
         if weight > 0:
             means[node] = state.low + (state.high - state.low) * (totals[node, 1] / weight)
@@ -61,15 +62,16 @@ def sum_targets(growth: Growth, targets: Array, means: Array) -> None:
 
 
 @inline("reassoc", "nnan", "nsz")
-def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
+def _sum_targets_by_node(growth: Growth, problem: Problem) -> None:
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
+    targets = problem.targets
     for knows_ranges in range(2):
         for start in range(0, len(targets), _BLOCK):
-            values, weights = targets[start : start + _BLOCK], growth.weights[start:]
+            values, weights = targets[start : start + _BLOCK], problem.weights[start:]
             places, shares = growth.node_of_row[start:], growth.shares[start:]
             for node in range(first, stop):
-                this, state = places.dtype.type(node), growth.work[node]
+                this, state = places.dtype.type(node), growth.states[node]
                 low, high = state.low, state.high
                 if not knows_ranges:
                     for row in range(len(values)):
@@ -91,18 +93,19 @@ def _sum_targets_by_node(growth: Growth, targets: Array) -> None:
 
 
 @inline()
-def _sum_targets_by_row(growth: Growth, targets: Array) -> None:
-    first, weights, node_of_row = growth.level[0].first, growth.weights, growth.node_of_row
+def _sum_targets_by_row(growth: Growth, problem: Problem) -> None:
+    first, weights, node_of_row = growth.level[0].first, problem.weights, growth.node_of_row
+    targets = problem.targets
     for row in range(len(weights)):
         if node_of_row[row] >= first and weights[row] > 0:
-            state = growth.work[node_of_row[row]]
+            state = growth.states[node_of_row[row]]
             state.low, state.high = (
                 lesser(state.low, targets[row]),
                 greater(state.high, targets[row]),
             )
     for row in range(len(weights)):
         if node_of_row[row] >= first and weights[row] > 0:
-            state = growth.work[node_of_row[row]]
+            state = growth.states[node_of_row[row]]
             share = (targets[row] - state.low) / greater(state.high - state.low, 1e-300)
             growth.shares[row] = share
             growth.totals[node_of_row[row], 0] += weights[row]

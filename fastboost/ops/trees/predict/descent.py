@@ -10,61 +10,90 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ... import tuning
 from ..._runtime import Array, aligned_zeros, greater, inline, wide_vectors
 from ..nodes import goes_right, is_code
 
-_SMALL_TREE = 400  # nodes
-_FEW_ROWS = 8
-_FEW_LOOKUPS = 8  # sets of more than 64 categories in a tree, each of which takes a scalar pass
+_WORD_BYTES = 8  # a longer set of categories is looked up row by row
 
 
 class Trees(NamedTuple):
-    nodes: Array
-    roots: Array
-    category_sets: Array
+    """A forest and its votes, as compiled kernels read them."""
+
+    nodes: Array  # all trees', end to end
+    roots: Array  # [tree]: its first node
+    category_sets: Array  # [set, byte]: a bit for each category that goes left
     slots: Array  # [node]: where its feature is in the block
-    features: Array  # [slot]
-    votes: Array
-    columns: Array
+    votes: Array  # [node, vote]
+    columns: Array  # [tree]: the score column of its first vote
 
 
-class Room(NamedTuple):
+class Scratch(NamedTuple):
+    """One thread's memory for a block of rows."""
+
     block: Array  # [slot, row]; its last seven lines are spare
-    has_missing: Array  # [slot]
+    has_missing: Array  # [slot]: whether its line may hold NaN
     places: Array  # [row]: its current node, as a float so that it shares vectors with the values
 
 
-def new_room(n_slots: int, height: int) -> Room:
+class Descent(NamedTuple):
+    """What trees deeper than stumps need. The limits are `tuning`'s, between passes and a walk."""
+
+    queue: Array  # scratch for a block's rows and their places, or for a small tree's nodes
+    n_lookups: Array  # [tree]: its sets of categories that are looked up row by row
+    most_nodes: int  # a larger tree is walked
+    most_lookups: int  # so is one with more such sets
+    least_rows: int  # so is any for a block of fewer rows than this ...
+    nodes_per_row: int  # ... plus one for every so many nodes
+
+
+def new_scratch(n_slots: int, height: int) -> Scratch:
+    """Zeroed scratch for blocks of this height."""
     lines = aligned_zeros((n_slots + 8, height))
-    return Room(lines[1:], np.zeros(n_slots, bool), lines[0])
+    return Scratch(lines[1:], np.zeros(n_slots, bool), lines[0])
 
 
-def new_queue(height: int) -> Array:
-    """Room for a block's rows and their places, or for a small tree's nodes."""
-    return np.empty(max(2 * height, _SMALL_TREE + 16), np.uint32)
+def new_descent(height: int, most_nodes: int, n_lookups: Array) -> Descent:
+    """One thread's `Descent`, for trees of up to so many nodes."""
+    most_nodes = min(most_nodes, tuning.SELECT_MOST_NODES)
+    return Descent(
+        np.empty(max(2 * height, most_nodes + 16), np.uint32),
+        n_lookups,
+        most_nodes,
+        tuning.SELECT_MOST_LOOKUPS,
+        tuning.SELECT_LEAST_ROWS,
+        tuning.SELECT_NODES_PER_ROW,
+    )
+
+
+def count_lookups(nodes: Array, roots: Array, category_sets: Array) -> Array:
+    """For each tree, how many of its sets of categories are looked up row by row."""
+    if category_sets.shape[1] <= _WORD_BYTES:
+        return np.zeros(len(roots) - 1, np.int64)
+    return np.add.reduceat(nodes["category_set"] >= 0, roots[:-1], dtype=np.int64)
 
 
 @inline()
-def vote_block(trees: Trees, room: Room, queue: Array | None, scores: Array) -> None:
-    """Add every tree's votes. `queue` is None if all are stumps."""
+def vote_block(trees: Trees, scratch: Scratch, descent: Descent | None, scores: Array) -> None:
+    """Add every tree's votes. `descent` is None if all are stumps."""
     wide_vectors()
-    n_rows, places = len(scores), room.places
+    n_rows, places = len(scores), scratch.places
     for tree in range(len(trees.columns)):
         root, size = trees.roots[tree], trees.roots[tree + 1] - trees.roots[tree]
         votes, column = trees.votes[root:], trees.columns[tree]
-        if queue is not None and size > 3:
+        if descent is not None and size > 3:
             if (
-                size > _SMALL_TREE
-                or n_rows < _FEW_ROWS + size // 8
-                or _has_wide_sets(trees, root, size)
+                size > descent.most_nodes
+                or n_rows < descent.least_rows + size // descent.nodes_per_row
+                or descent.n_lookups[tree] > descent.most_lookups
             ):
-                _walk(trees, room, queue, root, n_rows)
-            elif _select(trees, room, queue, root, scores):
+                _walk(trees, scratch, descent.queue, root, n_rows)
+            elif _select(trees, scratch, descent.queue, root, scores):
                 continue
             for row in range(n_rows):
                 add_vote(votes, np.uint32(places[row]), scores, row, column)
             continue
-        x, threshold = _operand(trees, room, root, 0, n_rows)
+        x, threshold = _operand(trees, scratch, root, 0, n_rows)
         left, right = np.uint32(trees.nodes[root].child), np.uint32(size - 1)
         if scores.ndim == 1:
             a, b = votes[left, 0], votes[right, 0]
@@ -88,15 +117,17 @@ def add_vote(votes: Array, leaf: Any, scores: Array, row: int, column: int) -> N
 
 
 @inline()
-def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tuple[Array, float]:
+def _operand(
+    trees: Trees, scratch: Scratch, node: int, spare: int, n_rows: int
+) -> tuple[Array, float]:
     """Values and a threshold such that `value <= threshold` is exactly the node's rule."""
     wide_vectors()
     split, slot = trees.nodes[node], trees.slots[node]
-    values, recoded = room.block[slot], room.block[len(room.has_missing) + spare]
+    values, recoded = scratch.block[slot], scratch.block[len(scratch.has_missing) + spare]
     if split.category_set >= 0:
         _recode(trees.category_sets, split, values[:n_rows], recoded)
         return recoded, 0.0
-    if split.missing_left and room.has_missing[slot]:
+    if split.missing_left and scratch.has_missing[slot]:
         for row in range(n_rows):
             recoded[row] = values[row] if values[row] == values[row] else -math.inf
         return recoded, split.threshold
@@ -107,7 +138,7 @@ def _operand(trees: Trees, room: Room, node: int, spare: int, n_rows: int) -> tu
 def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
     """0 for the categories that go left, and otherwise 1."""
     wide_vectors()
-    if sets.shape[1] > 8:
+    if sets.shape[1] > _WORD_BYTES:
         for row in range(len(codes)):
             sides[row] = goes_right(split, codes[row], sets)
         return
@@ -121,18 +152,10 @@ def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
 
 
 @inline()
-def _has_wide_sets(trees: Trees, root: int, size: int) -> bool:
-    count = 0
-    for node in range(root, root + size * (trees.category_sets.shape[1] > 8)):
-        count += trees.nodes[node].category_set >= 0
-    return count > _FEW_LOOKUPS
-
-
-@inline()
-def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) -> bool:
+def _select(trees: Trees, scratch: Scratch, queue: Array, root: int, scores: Array) -> bool:
     """Find each row's leaf. Returns True if instead the votes could be added directly."""
     wide_vectors()
-    nodes, n_rows, places = trees.nodes[root:], len(scores), room.places
+    nodes, n_rows, places = trees.nodes[root:], len(scores), scratch.places
     heap, tops = queue[:16], queue[16:]  # three levels in heap order; the nodes that start a pass
     tops[0], n_done, n_tops = 0, 0, 1
     while n_done < n_tops:
@@ -145,13 +168,13 @@ def _select(trees: Trees, room: Room, queue: Array, root: int, scores: Array) ->
             tops[n_tops] = heap[i]
             n_tops += nodes[heap[i]].child != 0
         adds = n_tops == 1 and scores.ndim == 1
-        x1, t1 = _operand(trees, room, root + heap[1], 0, n_rows)
-        x2, t2 = _operand(trees, room, root + heap[2], 1, n_rows)
-        x3, t3 = _operand(trees, room, root + heap[3], 2, n_rows)
-        x4, t4 = _operand(trees, room, root + heap[4], 3, n_rows)
-        x5, t5 = _operand(trees, room, root + heap[5], 4, n_rows)
-        x6, t6 = _operand(trees, room, root + heap[6], 5, n_rows)
-        x7, t7 = _operand(trees, room, root + heap[7], 6, n_rows)
+        x1, t1 = _operand(trees, scratch, root + heap[1], 0, n_rows)
+        x2, t2 = _operand(trees, scratch, root + heap[2], 1, n_rows)
+        x3, t3 = _operand(trees, scratch, root + heap[3], 2, n_rows)
+        x4, t4 = _operand(trees, scratch, root + heap[4], 3, n_rows)
+        x5, t5 = _operand(trees, scratch, root + heap[5], 4, n_rows)
+        x6, t6 = _operand(trees, scratch, root + heap[6], 5, n_rows)
+        x7, t7 = _operand(trees, scratch, root + heap[7], 6, n_rows)
         a, b = _exits(trees, root, heap, 8, adds)
         c, d = _exits(trees, root, heap, 10, adds)
         e, f = _exits(trees, root, heap, 12, adds)
@@ -178,7 +201,7 @@ def _exits(trees: Trees, root: int, heap: Array, i: int, as_votes: bool) -> tupl
 
 
 @inline()
-def _walk(trees: Trees, room: Room, queue: Array, root: int, n_rows: int) -> None:
+def _walk(trees: Trees, scratch: Scratch, queue: Array, root: int, n_rows: int) -> None:
     nodes, slots, sets = trees.nodes[root:], trees.slots[root:], trees.category_sets
     rows, places = queue[:n_rows], queue[n_rows:]
     for i in range(n_rows):
@@ -187,7 +210,7 @@ def _walk(trees: Trees, room: Room, queue: Array, root: int, n_rows: int) -> Non
         n_done = 0
         for i in range(n_rows):
             place = places[i]
-            split, value = nodes[place], room.block[slots[place], rows[i]]
+            split, value = nodes[place], scratch.block[slots[place], rows[i]]
             places[i] = place = greater(
                 place, np.uint32(split.child + goes_right(split, value, sets))
             )
@@ -197,7 +220,7 @@ def _walk(trees: Trees, room: Room, queue: Array, root: int, n_rows: int) -> Non
         n_moving = 0
         for i in range(n_rows):
             row, place = rows[i], places[i]
-            room.places[row] = place
+            scratch.places[row] = place
             rows[np.uint64(n_moving)], places[np.uint64(n_moving)] = row, place
             n_moving += nodes[place].child != 0
         n_rows = n_moving

@@ -1,4 +1,4 @@
-"""Whether stored nodes are safe for the kernels to follow."""
+"""Whether stored nodes are safe for compiled kernels to follow."""
 
 import math
 

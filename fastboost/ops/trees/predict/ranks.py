@@ -17,46 +17,34 @@ from numba.core import cgutils
 
 from ..._runtime import Array, aligned_zeros, greater, inline, instruction, lesser, wide_vectors
 from ..nodes import trees_of_nodes
-from .descent import Room, Trees, add_vote
+from .descent import Scratch, Trees, add_vote
 
-HEIGHT = 512
-_MOST_FEATURES = 4096
-_MOST_NODES = 2048  # past this, following the paths is quicker
+HEIGHT = 512  # rows in a block
 
 
 class Ranking(NamedTuple):
     """A forest without categorical splits, in terms of ranks and labels."""
 
     thresholds: Array  # each slot's, distinct and ascending
-    first_threshold: Array  # [slot]
-    first_line: Array  # [slot]
-    first_split: Array  # [tree]
-    lines: Array  # [split]
+    first_threshold: Array  # [slot]: where its thresholds start
+    first_line: Array  # [slot]: where its lines start
+    first_split: Array  # [tree]: where its splits start
+    lines: Array  # [split]: the line that it reads
     rules: Array  # [split]: its label, the greatest code that goes left, and 1 if missing does
     leaves: Array  # [first_split[tree] + tree + label]: the node
 
 
 class Ranked(NamedTuple):
-    """A ranking, with one thread's room for a block."""
+    """A ranking, with one thread's scratch for a block."""
 
-    ranking: Ranking
+    ranking: Ranking  # shared by all threads
     codes: Array  # [line, row]; the greatest code is a missing value
-    labels: Array  # [row]
-    ranks: Array  # [row]
-
-
-def is_worth_ranking(nodes: Array, roots: Array, n_slots: int) -> bool:
-    """Whether there are enough deep trees to repay ranking each feature, and no categories."""
-    sizes = np.diff(roots)
-    return (
-        2 * len(sizes) >= 16 + n_slots
-        and n_slots <= _MOST_FEATURES
-        and 15 < sizes.max() <= _MOST_NODES
-        and not (nodes["category_set"] >= 0).any()
-    )
+    labels: Array  # [row]: its place in the current tree
+    ranks: Array  # [row]: its rank in the current slot
 
 
 def rank_forest(nodes: Array, roots: Array, slots: Array) -> Ranking:
+    """Restate trees that have splits, and no categorical ones, in ranks and labels."""
     dtype = np.uint8 if np.diff(roots).max() < 512 else np.uint16
     span, splits = np.iinfo(dtype).max - 1, np.flatnonzero(nodes["child"])
     values, value_of_split = np.unique(nodes["threshold"][splits], return_inverse=True)
@@ -92,16 +80,18 @@ def _label_nodes(splits: Array, roots: Array, tree_of_node: Array) -> Array:
 
 
 def prepare_ranks(ranking: Ranking) -> Ranked:
+    """Give a ranking one thread's scratch."""
     codes = aligned_zeros((ranking.first_line[-1] + 1, HEIGHT), ranking.rules.dtype)
     return Ranked(ranking, codes[1:], codes[0], np.zeros(HEIGHT, np.uint32))
 
 
 @inline()
-def vote_by_ranks(trees: Trees, room: Room, ranked: Ranked, scores: Array) -> None:
+def vote_by_ranks(trees: Trees, scratch: Scratch, ranked: Ranked, scores: Array) -> None:
+    """Add every tree's votes for a block of rows."""
     wide_vectors()
     ranking, labels = ranked.ranking, ranked.labels
-    for slot in range(len(trees.features)):
-        _encode(ranked, slot, room.block[slot, : len(scores)])
+    for slot in range(len(scratch.has_missing)):
+        _encode(ranked, slot, scratch.block[slot, : len(scores)])
     for tree in range(len(trees.columns)):
         first, stop = ranking.first_split[tree], ranking.first_split[tree + 1]
         _apply_splits(labels, ranked.codes, ranking.lines[first:stop], ranking.rules[first:stop])

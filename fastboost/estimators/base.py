@@ -1,0 +1,220 @@
+"""What every estimator shares: it holds one fitted value, and asks it."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+lazy from sklearn.metrics import r2_score
+
+from .._state import FORMAT_VERSION, State, check_version, migrate, require, revive
+from ..data import Schema, count_rows, learn_table, take_rows
+from ..data.targets import accuracy, encode_classes, read_targets, weigh_classes
+from ..learners.protocol import Learner, Task
+from ..model.fitted import Fitted
+from ..model.members import Member
+from ..ops._checks import as_weights
+from ..ops._runtime import Array
+from .sklearn_trees import describe_tree, is_unfitted_tree, rebuild_tree
+
+_FITTED_ATTRIBUTES = ("_fitted", "n_features_in_", "feature_names_in_", "classes_")
+
+
+class Estimator(BaseEstimator):
+    """Subclasses list scikit-learn's mixin after this class, so that its `score` is used."""
+
+    _fitted: Any
+    _fitted_class: ClassVar[type[Fitted]]
+
+    def predict(self, X: Any) -> Array:
+        """Predict each row's class or value.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            With the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            A tie between classes goes to the first.
+        """
+        return self._model.respond(self._scores(X), "label")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure how good the predictions are.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            With the columns that `fit` had.
+        y : array-like of shape (n_samples,)
+            The true labels or values.
+        sample_weight : array-like of shape (n_samples,), optional
+            Each row's weight.
+
+        Returns
+        -------
+        float
+            A classifier's accuracy, or a regressor's R².
+        """
+        return measure(self, y, self.predict(X), sample_weight)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
+
+    @property
+    def _model(self) -> Any:
+        """The fitted value."""
+        if "_fitted" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+        return self._fitted
+
+    def _read(self, X: Any) -> Any:
+        return self._model.schema.read(X, type(self).__name__)
+
+    def _scores(self, X: Any) -> Array:
+        return self._model.scores(self._read(X))
+
+    def _hold(self, fitted: Fitted) -> Self:
+        """Become fitted in one step, which is why a failed fit changes nothing."""
+        self.__dict__ = _unfitted_attributes(self) | fitted_attributes(fitted)
+        return self
+
+    def _restore(self, state: State, version: int) -> None:
+        fitted = self._fitted_class.from_state(migrate(state, version))
+        require(is_classifier(self) == (fitted.classes is not None), "classes")
+        self._hold(fitted)
+
+    def __getstate__(self) -> State:
+        fitted = self._fitted.state() if self.__sklearn_is_fitted__() else None
+        attributes = _unfitted_attributes(self)
+        state = {"version": FORMAT_VERSION, "attributes": attributes, "fitted": fitted}
+        if is_unfitted_tree(attributes.get("estimator")):
+            state["sklearn_tree"] = describe_tree(attributes.pop("estimator"))
+        return state
+
+    def __setstate__(self, state: State) -> None:
+        check_version(state["version"])
+        attributes = dict(state["attributes"])
+        if "sklearn_tree" in state:
+            attributes["estimator"] = rebuild_tree(*state["sklearn_tree"])
+        elif is_unfitted_tree(attributes.get("estimator")):  # version 1 pickled the object
+            attributes["estimator"] = rebuild_tree(*describe_tree(attributes["estimator"]))
+        self.__dict__ |= attributes
+        if state["fitted"] is not None:
+            self._restore(state["fitted"], state["version"])
+
+    def __copy__(self) -> Self:
+        twin = revive(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        cls = type(self)
+        is_ours = cls.__module__.partition(".")[0] == "fastboost"
+        return revive, (cls.__name__ if is_ours else cls,), self.__getstate__()
+
+
+class WeakEstimator(Estimator):
+    """An estimator that can be boosted on the compiled kernels."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to a table.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            Stumps and trees also take missing values, text and categories.
+        y : array-like of shape (n_samples,)
+            Labels, or a regressor's targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight 0 is left out, and weight 2 is a repeated row.
+
+        Returns
+        -------
+        self
+            Fitted. If the fit fails or is interrupted, it stays as it was.
+        """
+        learner = self._learner(draw_seed(getattr(self, "random_state", 0)))
+        task = read_task(self, X, y, sample_weight, learner.accepts)
+        trainer = learner.prepare(task)
+        members = trainer.assemble([Member(trainer.fit_alone(), np.zeros((0, 1)), 1.0)])
+        return self._hold(self._fitted_class(task.schema, task.classes, task.all_classes, members))
+
+    def _learner(self, seed: int) -> Learner:
+        """Check the parameters."""
+        raise NotImplementedError
+
+
+def fitted_attributes(fitted: Fitted) -> dict[str, Any]:
+    """The fitted value, and what scikit-learn expects to find beside it."""
+    values = fitted, fitted.schema.n_features, fitted.schema.feature_names, fitted.all_classes
+    pairs = zip(_FITTED_ATTRIBUTES, values, strict=True)
+    return {name: value for name, value in pairs if value is not None}
+
+
+def _unfitted_attributes(estimator: Estimator) -> dict[str, Any]:
+    return {
+        name: value for name, value in vars(estimator).items() if name not in _FITTED_ATTRIBUTES
+    }
+
+
+def measure(estimator: Estimator, y: Any, predictions: Array, sample_weight: Any) -> float:
+    if is_classifier(estimator):
+        return accuracy(y, predictions, sample_weight)
+    return r2_score(y, predictions, sample_weight=sample_weight)
+
+
+def draw_seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if isinstance(random_state, int | np.integer) and 0 <= random_state < 2**32:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def read_weighted_targets(
+    estimator: Estimator, y: Any, sample_weight: Any, n_rows: int
+) -> tuple[Array, Array]:
+    """The labels or values, and the rows' starting weights."""
+    if y is None:
+        raise ValueError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None"
+        )
+    y = read_targets(y, n_rows, is_classifier(estimator))
+    weights = as_weights(sample_weight, "sample_weight", n_rows)
+    return y, weigh_classes(y, weights, getattr(estimator, "class_weight", None))
+
+
+def read_task(
+    estimator: Estimator,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    accepts: Any,
+    schema: Schema | None = None,
+) -> Task:
+    """Check the input of `fit`. The columns are learned, unless there is a `schema` to keep to."""
+
+    def weights_for(n_rows: int) -> Array:
+        nonlocal y
+        y, weights = read_weighted_targets(estimator, y, sample_weight, n_rows)
+        return weights
+
+    if schema is None:
+        schema, X, weights = learn_table(X, accepts, weights_for)
+    else:
+        X = schema.read(X, type(estimator).__name__)
+        weights = weights_for(count_rows(X))
+    total, targets = float(weights.sum()), y
+    weights = weights / total
+    if not weights.all():
+        rows = np.flatnonzero(weights)
+        X, targets, weights = take_rows(X, rows), y[rows], weights[rows]
+    if not is_classifier(estimator):
+        return Task(schema, X, targets, None, None, weights, total, "value")
+    classes, labels = encode_classes(targets)
+    all_classes = classes if targets is y else encode_classes(y)[0]
+    return Task(schema, X, labels, classes, all_classes, weights, total, "class")

@@ -1,0 +1,1 @@
+"""Fitted models as immutable values. They read arrays, and know nothing of how they were fitted."""

@@ -1,0 +1,88 @@
+"""A tree, perceptron or SVM that stands alone, or for one member of an ensemble."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._state import State, require
+from ..ops._runtime import Array
+from ..ops.trees.nodes import majorities
+from .fitted import Fitted
+from .members import Surface
+from .planes import PlaneMembers
+from .trees import TreeMembers
+
+
+@dataclass(frozen=True, eq=False)
+class LoneTree(Fitted):
+    """Its scores are its leaves' class shares, or their means."""
+
+    members: TreeMembers
+
+    def scores(self, X: Any) -> Array:
+        return self._look_up(X, self._leaf_scores)
+
+    def leaves(self, X: Any) -> Array:
+        """Each row's node."""
+        nodes = np.arange(len(self.members.values), dtype=np.float64)
+        return self._look_up(X, nodes[:, None])[:, 0].astype(np.intp)
+
+    def state(self) -> State:
+        members = replace(self.members, votes=self._leaf_scores, columns=np.zeros(1, np.int64))
+        return Fitted.state(replace(self, members=members))
+
+    @cached_property
+    def _leaf_scores(self) -> Array:
+        values = self.members.values
+        if self.classes is None:
+            return values
+        values = np.where(values.any(axis=1, keepdims=True), values, 1.0)
+        return values / values.sum(axis=1, keepdims=True)
+
+    def _look_up(self, X: Any, by_node: Array) -> Array:
+        found = np.zeros((X.shape[0], by_node.shape[1]))
+        self.members.forest.add_votes(X, by_node, np.zeros(1, np.int64), found)
+        return found
+
+    def _answer(self, scores: Array, response: str) -> Array:
+        return majorities(scores) if response == "class" else scores[:, : len(self.classes)]
+
+    @staticmethod
+    def _count_columns(classes: Array | None) -> int:
+        return 1 if classes is None else max(2, len(classes))
+
+    @classmethod
+    def _read_fields(cls, state: State) -> dict[str, Any]:
+        fields = super()._read_fields(state)
+        members, n_columns = fields["members"], cls._count_columns(fields["classes"])
+        require(isinstance(members, TreeMembers) and len(members) == 1, "tree")
+        require(members.values.shape[1] == n_columns, "values")
+        return fields
+
+
+@dataclass(frozen=True, eq=False)
+class LonePlanes(Fitted):
+    """Its scores are the decision values of one plane for two classes, or of one per class."""
+
+    members: PlaneMembers
+
+    def scores(self, X: Any) -> Array:
+        return self.members.decision_values(X)
+
+    def surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
+        return self.members.decision_surface(at, features, xs)
+
+    def _answer(self, scores: Array, response: str) -> Array:
+        if scores.shape[1] == 1:
+            return (scores[:, 0] > 0).view(np.uint8) if response == "class" else scores[:, 0]
+        return scores.argmax(axis=1) if response == "class" else scores
+
+    @classmethod
+    def _read_fields(cls, state: State) -> dict[str, Any]:
+        fields = super()._read_fields(state)
+        require(
+            isinstance(fields["members"], PlaneMembers) and len(fields["members"]) == 1, "planes"
+        )
+        return fields

@@ -1,0 +1,126 @@
+"""Reading a stump ensemble, which is a sum of one step function per feature."""
+
+import math
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..ops._checks import check_fits
+from ..ops._runtime import Array
+from .trees import TreeMembers
+from .voting import VotingEnsemble
+
+
+class StepFunction(NamedTuple):
+    """One feature's contribution to the score of a stump ensemble.
+
+    Attributes
+    ----------
+    thresholds : ndarray
+        Ascending; empty for a categorical feature.
+    categories : list or None
+        None for a numeric feature.
+    values : ndarray
+        `values[i]` holds up to and including `thresholds[i]`, or for `categories[i]`.
+    missing : float or ndarray
+        The value where the feature is missing.
+    """
+
+    thresholds: Array
+    categories: list[Any] | None
+    values: Array
+    missing: Any
+
+
+def contributions(ensemble: VotingEnsemble, X: Any) -> Array:
+    _require_stumps(ensemble, "contributions")
+    n_bytes = 8 * math.prod(X.shape) * len(ensemble.base)
+    check_fits(n_bytes, "the table of contributions", "pass fewer rows")
+    return _sum_by_feature(ensemble, X, np.arange(X.shape[1]))
+
+
+def step_function(ensemble: VotingEnsemble, feature: int) -> StepFunction:
+    thresholds = _require_stumps(ensemble, "step functions").thresholds(feature)
+    thresholds = thresholds[np.isfinite(thresholds)]
+    categories = ensemble.schema.categories.get(feature)
+    probes = [*thresholds, sys.float_info.max] if categories is None else range(len(categories))
+    rows = np.arange(len(probes) + 1)
+    shape = len(rows), ensemble.schema.n_features
+    X = sparse.csr_array(([*probes, math.nan], (rows, 0 * rows + feature)), shape)
+    values = _sum_by_feature(ensemble, X, np.array([feature]))[:, 0]
+    return StepFunction(
+        thresholds, None if categories is None else list(categories), values[:-1], values[-1]
+    )
+
+
+def _sum_by_feature(ensemble: VotingEnsemble, X: Any, features: Array) -> Array:
+    """[row, feature(, class)] for some ascending features: each votes in columns of its own."""
+    stumps, constant = ensemble.members, ensemble.base.copy()
+    roots, width = stumps.forest.roots, len(constant)
+    splits = stumps.forest.nodes[roots[:-1]]
+    for tree in np.flatnonzero(splits["child"] == 0):
+        constant[stumps.columns[tree] :][: stumps.votes.shape[1]] += stumps.votes[roots[tree]]
+    counts = np.isin(splits["feature"], features) & (splits["child"] > 0)
+    votes = stumps.votes * np.repeat(counts, np.diff(roots))[:, None]
+    used, slots = np.unique(
+        np.searchsorted(features, splits["feature"]) * counts, return_inverse=True
+    )
+    sums = np.zeros((X.shape[0], len(used), width))
+    stumps.forest.add_votes(X, votes, slots * width + stumps.columns, sums.reshape(len(sums), -1))
+    parts = np.full((len(sums), len(features), width), constant / X.shape[1])
+    parts[:, used] += sums
+    parts = parts[..., 0] if width == 1 else parts - parts.mean(axis=2, keepdims=True)
+    if len(ensemble.classes) == len(ensemble.all_classes):
+        return parts
+    return ensemble.widen_decisions(parts, ensemble.losing_decision(parts) / X.shape[1])
+
+
+def rules(ensemble: VotingEnsemble) -> str:
+    stumps, classes = _require_stumps(ensemble, "rules"), ensemble.classes
+    names, categories = ensemble.schema.feature_names, ensemble.schema.categories
+    lines = [f"start: {_describe_votes(ensemble.base, 0, classes)}"] if ensemble.base.any() else []
+    for tree, root in enumerate(stumps.forest.roots[:-1]):
+        split = stumps.forest.nodes[root]
+        leaves = (
+            stumps.votes[root + 1 : root + 3] if split["child"] else stumps.votes[root : root + 1]
+        )
+        sides = [_describe_votes(votes, stumps.columns[tree], classes) for votes in leaves]
+        text = f"always {sides[0]}"
+        if split["child"]:
+            feature = int(split["feature"])
+            name = f"x[{feature}]" if names is None else names[feature]
+            test = _describe_test(split, stumps.forest.category_sets, categories.get(feature, []))
+            text = f"if {name} {test} then {sides[0]} else {sides[1]}"
+        lines.append(f"round {tree // ensemble.members_per_round + 1}: {text}")
+    return "\n".join(lines)
+
+
+def _require_stumps(ensemble: VotingEnsemble, what: str) -> TreeMembers:
+    members = ensemble.members
+    if not isinstance(members, TreeMembers) or (np.diff(members.forest.roots) > 3).any():
+        raise ValueError(f"{what} exist only for ensembles of stumps")
+    return members
+
+
+def _describe_test(split: Any, sets: Array, known: list[Any]) -> str:
+    if split["category_set"] >= 0:
+        # Missing and unknown values take one side, so naming the other side says everything.
+        bits = np.unpackbits(sets[split["category_set"]], count=len(known), bitorder="little")
+        named = [
+            repr(value)
+            for value, bit in zip(known, bits, strict=True)
+            if bit != split["missing_left"]
+        ]
+        return f"is {'not ' * int(split['missing_left'])}in {{{', '.join(named)}}}"
+    if split["threshold"] == math.inf:
+        return "is not missing"
+    return f"<= {float(split['threshold'])!r}{' or missing' * int(split['missing_left'])}"
+
+
+def _describe_votes(votes: Array, column: int, classes: Array) -> str:
+    if len(classes) <= 2:
+        return f"{classes[int(votes[0] > 0)]} +{abs(votes[0]):.4g}"
+    named = [f"{classes[column + i]} {vote:+.4g}" for i, vote in enumerate(votes) if vote]
+    return ", ".join(named) or "nothing"

@@ -1,0 +1,71 @@
+"""The fall in weighted Gini impurity, and so in squared error.
+
+Let all weights be shares of the node's. With class weights L on the left, which sum to W, and T in
+the whole node, the gain is the *spread*, the sum over classes of (L - W T)**2, over W (1 - W).
+"""
+
+import numpy as np
+
+from ...._runtime import greater, lesser, wide_vectors
+from ...nodes import TIE
+from ..bin_scan import BinScan
+from ..candidates import Search
+from ..growth import Growth
+from ..problem import Problem
+from ..screen import Screen
+
+_CANCELLATION = 1e-10  # bounds what running sums of squares lose
+
+
+def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> tuple[float, float]:
+    left, totals, scale = search.left, growth.totals, 1 / growth.states[node].weight
+    left_share = spread = 0.0
+    if problem.n_classes == 2:  # the usual case, without loops
+        left_share = (left[node, 0] + left[node, 1]) * scale
+        offset = (left[node, 1] - left_share * totals[node, 1]) * scale
+        spread = 2 * (offset * offset)
+    else:
+        for label in range(problem.n_classes):
+            left_share += left[node, label] * scale
+        for label in range(problem.n_classes):
+            offset = (left[node, label] - left_share * totals[node, label]) * scale
+            spread += offset * offset
+    return spread / (left_share * (1 - left_share)), left_share
+
+
+def weigh_edges(
+    search: Search, growth: Growth, problem: Problem, scan: BinScan, node: int, n_edges: int
+) -> None:
+    """A class's term of the spread is greatest if all its rows in the bin come first, or last."""
+    wide_vectors()
+    totals, scale = growth.totals[node], 1 / growth.states[node].weight
+    shares, gains, bounds = scan.shares, scan.gains, scan.bounds
+    mirrored = problem.n_classes == 2  # the two classes' terms are equal
+    for label in range(np.int64(mirrored), problem.n_classes):
+        left, prior, copies = scan.left[label], totals[label] * scale, 1.0 + mirrored
+        for i in range(n_edges - 1):
+            start = left[i] * scale - shares[i] * prior
+            stop = left[i + 1] * scale - shares[i + 1] * prior
+            rise = (left[i + 1] - left[i]) * scale * (1 - prior)
+            farthest = greater(start + rise, rise - stop)
+            gains[i] += copies * stop * stop
+            bounds[i] += copies * farthest * farthest
+    for i in range(n_edges - 1):
+        start = lesser(greater(shares[i], TIE / 2), 1 - TIE / 2)
+        stop = lesser(greater(shares[i + 1], TIE / 2), 1 - TIE / 2)
+        gains[i] /= stop * (1 - stop)
+        lightest = lesser(start, 1 - stop)
+        # No split gains more than twice the weight of either side.
+        bounds[i] = lesser(bounds[i] / (lightest * (1 - lightest)), 2 * lesser(stop, 1 - start))
+
+
+def surplus(search: Search, problem: Problem, screen: Screen, bar: float) -> float:
+    """The gain less the bar, both multiplied by W (1 - W) to spare a division."""
+    bar -= TIE / 4
+    if problem.n_classes == 2:
+        share, second, _, prior = screen
+        offset = second - share * prior
+        return 2 * offset * offset - bar * share * (1 - share)
+    share, squares, overlap, purity = screen
+    spread = squares + share * (share * (purity + _CANCELLATION) - 2 * overlap)
+    return spread - bar * share * (1 - share)

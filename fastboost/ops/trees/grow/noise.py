@@ -1,0 +1,83 @@
+"""The charge on a column of many categories, for the gain that chance alone gives it.
+
+Ordering k categories by a class's share and then splitting that order finds a gain that grows with
+k, even in pure noise, so such a column would beat every honest one. Let weights w be shares of the
+node's, z be 1 for rows of the class (or the scaled target), and p be the mean of z. Then
+
+    noise     = the sum over rows of (w (z - p))**2
+    variation = the sum over categories of their weight times (their own mean of z - p)**2
+
+and chance explains about `noise` of the variation for each category. A split competes with the
+*credit*, the part of the variation that is left, times its gain. In pure noise the best split takes
+2 / pi of the variation of large categories and all that of single rows, and this covers both.
+"""
+
+import numpy as np
+
+from ..._runtime import Array, inline, kernel, wide_vectors
+from .growth import Growth
+from .problem import Problem
+
+MOST_UNCHARGED = 32  # categories in a column
+LEAST_CREDIT = 1e-9  # below this, a column offers no split
+_DEVIATIONS = 2.0  # a fit tries a column many times, so the mean of its luck is not enough
+
+
+def chance_allowances(most_categories: int) -> Array:
+    """By a node's number of categories, the multiple of the noise that is put down to chance.
+
+    Two categories cost nothing, as they have only one split. The rest add a chi-squared variable.
+    """
+    freedom = np.maximum(np.arange(most_categories + 1) - 2.0, 0.0)
+    return freedom + _DEVIATIONS * np.sqrt(2 * freedom)
+
+
+@kernel()
+def sum_noise(growth: Growth, noise: Array, few_nodes: int, problem: Problem) -> None:
+    """Fill `noise[node, class]` for the newest open nodes. Two classes need only the second's."""
+    wide_vectors()
+    first, stop = growth.level[0].first, growth.level[0].stop
+    if problem.n_classes > 2 or stop - first > few_nodes:
+        _sum_noise_by_row(growth, problem, noise)
+        return
+    for node in range(first, stop):
+        if growth.states[node].open:
+            noise[node, 1] = _noise_of_node(growth, problem, node)
+
+
+@inline("reassoc")
+def _noise_of_node(growth: Growth, problem: Problem, node: int) -> float:
+    wide_vectors()
+    weights, places, scale = problem.weights, growth.node_of_row, 1 / growth.states[node].weight
+    this, mean, total = places.dtype.type(node), growth.totals[node, 1] * scale, 0.0
+    for row in range(len(weights)):
+        target = growth.shares[row] if problem.is_regression else problem.labels[row]
+        residual = weights[row] * scale * (target - mean)
+        total += residual * residual if (places[row] == this) | (node == 0) else 0.0
+    return total
+
+
+@inline()
+def _sum_noise_by_row(growth: Growth, problem: Problem, noise: Array) -> None:
+    first, stop = growth.level[0].first, growth.level[0].stop
+    for node in range(first, stop):
+        for label in range(problem.n_classes):
+            noise[node, label] = 0.0
+    for row in range(len(problem.weights)):
+        node = growth.node_of_row[row] * (first > 0)
+        if growth.states[node].open:
+            scale = 1 / growth.states[node].weight
+            share = problem.weights[row] * scale
+            if problem.is_regression:
+                residual = share * (growth.shares[row] - growth.totals[node, 1] * scale)
+                noise[node, 1] += residual * residual
+            else:
+                noise[node, problem.labels[row]] += share * share
+    # So far a class has the sum of its own rows' squared shares.
+    for node in range(first, first if problem.is_regression else stop):
+        squares = 0.0
+        for label in range(problem.n_classes):
+            squares += noise[node, label]
+        for label in range(problem.n_classes):
+            own, mean = noise[node, label], growth.totals[node, label] / growth.states[node].weight
+            noise[node, label] = own * (1 - mean) * (1 - mean) + (squares - own) * mean * mean

@@ -1,0 +1,178 @@
+"""Every threshold and cost formula that chooses between two ways of computing the same thing.
+
+They were set by measuring on one machine. A poor value costs time and never correctness. Read them
+as `tuning.NAME` when the choice is made, and pass them to a compiled kernel as arguments, so that a
+test can force each path. A *cost* is a rough time on one thread, in nanoseconds.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Threads
+
+SHARED_FROM_COST = 40_000  # a cheaper job stays on the calling thread
+LONGEST_TASK_COST = 20_000_000  # a longer one is cut up, since Ctrl-C is answered between tasks
+SERIAL_BLAS_FROM_COST = 25_000  # BLAS does not thread a cheaper job, so it need not be held
+
+# Sorting and binning a table. An *entry* is a cell that does not hold its column's common value.
+
+SORT_CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
+COMMON_IN_SAMPLE = 8  # a value is common if this many of 24 sampled rows hold it
+INSERTION_MOVES = 4  # per row, to order values whose keys tie; past that, NumPy sorts the column
+BINS_PER_ROOT = 2.0  # times sqrt(rows): balances the bins to scan against the rows inside them
+MOST_BINS = 4096  # that a numeric column aims for
+PANEL_BINS = 2**14  # a panel's histograms should stay in the second-level cache
+LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their time on the weights
+
+# Searching a level of a tree
+
+# Threads pay less than usual for histograms, as each must first fetch the rows' state from another.
+HISTOGRAM_SHARING = 0.25
+EDGES_IN_CACHE = 768  # weighed in one vector pass
+SHORTLIST = 1024  # bins; the longer they wait, the more of them a risen floor rules out
+SMALL_NODE = 0.12  # of the rows; in smaller nodes, a branch that skips other rows is predictable
+FEW_NODES = 16  # up to here, a vector pass over the rows for each beats one scattered pass
+FEW_CATEGORIES = 40  # up to here, insertion sorts them quicker than radix passes
+MOST_MARKED = 32  # children; a wider level looks each row up
+
+
+def sorting_cost(n_cells: int) -> float:
+    return 15.0 * n_cells
+
+
+def panel_cost(n_entries: int) -> float:
+    """Of listing the entries row by row."""
+    return 3.0 * n_entries
+
+
+def root_cost(n_entries: int, n_bins: int) -> float:
+    """Of filling and scanning a root's histogram, as far as threads can save it."""
+    return HISTOGRAM_SHARING * (n_entries / 2 + 4 * n_bins)
+
+
+def panels_wanted(n_rows: int, n_entries: int, n_bins: int) -> float:
+    fitting_cache = min(n_bins / PANEL_BINS, n_entries / (LEAST_PANEL_WIDTH * n_rows))
+    return max(fitting_cache, n_bins / 20_000)
+
+
+def histogram_nodes(n_entries: int, n_bins: int, n_channels: int) -> int:
+    """How many of a tree's nodes get histograms. Past that, a sweep is quicker or leaner."""
+    cells = n_bins * n_channels
+    quicker = 8 * n_entries // (cells + 4 * n_bins)
+    leaner = max(n_entries // 2, 2**22) // cells
+    return min(quicker, leaner)
+
+
+def fill_cost(n_entries: float) -> float:
+    """Of adding entries to histograms."""
+    return 0.6 * n_entries
+
+
+def scan_cost(n_rows: int, n_bins: int, n_channels: int) -> float:
+    """Of scanning one node's bins, and the rows in a few of them."""
+    return 2.0 * n_bins * n_channels + 100 * n_rows**0.5
+
+
+def sweep_cost(n_entries: int) -> float:
+    """Of one level without histograms."""
+    return 2.0 * n_entries
+
+
+def tree_cost(n_entries: int, all_scans: float, is_swept: bool) -> float:
+    """Of a whole tree, which sets the number of tasks."""
+    return HISTOGRAM_SHARING * (all_scans + n_entries) / 2 + 4 * sweep_cost(n_entries) * is_swept
+
+
+def histogram_costs(n_entries: NDArray[np.int64], n_bins: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Of filling and scanning each feature's histogram, relative to the others."""
+    return n_entries + 8 * n_bins + 50
+
+
+def sweep_costs(n_entries: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Of sweeping each feature, relative to the others."""
+    return n_entries + 4
+
+
+def category_cost(n_codes: int, n_nodes: int, n_classes: int, n_rows_read: int) -> float:
+    """Of ordering the categories in the newest level of a tree of `n_nodes`."""
+    return 8.0 * n_codes * (n_nodes + 1) * (n_classes if n_classes > 2 else 1) + 5 * n_rows_read
+
+
+def look_up_cost(n_rows: int, n_features: int) -> float:
+    """Of routing each row by its own value. Wide rows miss the cache."""
+    return n_rows * (1 + min(n_features, 16) / 4)
+
+
+# Predicting with trees
+
+SELECT_MOST_NODES = 400  # a larger tree is walked row by row, not evaluated in vector passes
+SELECT_MOST_LOOKUPS = 8  # so is one with more sets of over 64 categories, a scalar pass each
+SELECT_LEAST_ROWS = 8  # so is any tree for a block of fewer rows than this ...
+SELECT_NODES_PER_ROW = 8  # ... plus one for every so many nodes
+NARROW_FROM_COLUMNS_PER_FEATURE = 8  # of a wider table, only the columns in use are converted
+
+
+def ranks_pay(n_rows: int, n_trees: int, most_nodes: int, n_features: int) -> bool:
+    """Whether to predict by ranks, which takes enough rows and deep trees to repay the ranking."""
+    return (
+        n_rows > 24 + most_nodes // 10
+        and 2 * n_trees >= 16 + n_features
+        and n_features <= 4096
+        and 15 < most_nodes <= 2048
+    )
+
+
+def quickly_predicted_depth(most_categories: int) -> int:
+    """Up to this depth, predicting a fit's rows at its end beats adding up each round's votes."""
+    return 0 if most_categories > 64 else 2 if most_categories else 5
+
+
+# Gram matrices, margins and grids
+
+DIFFERENCES_MOST_FEATURES = 6  # up to here, Gaussian distances come from differences, not BLAS
+MIRROR_FROM_FEATURES = 48  # from here, half of a symmetric Gram matrix is copied, not computed
+GRAM_BANDS_FROM_COST = 100_000  # a cheaper Gram matrix is filled in one piece
+LONE_PLANE_READS_ROWS = True  # one plane reads C-ordered rows in place, where more transpose them
+
+
+def interpolation_pays(n_nodes: float, n_centers: int, width: int) -> bool:
+    """Whether a Gaussian grid's rows are interpolated from nodes, or computed at every pixel."""
+    return n_nodes * (n_centers + width) < 0.8 * n_centers * width
+
+
+# The smooth SVM
+
+ROW_SYSTEM_FROM_UNKNOWNS = 32  # with fewer, a Newton step always comes from the Hessian itself
+ROW_SYSTEM_MOST_ROWS_PER_UNKNOWN = 0.7  # so it does with more rows than this inside the margin
+ROW_PRODUCT_BANDS_FROM_COST = 200_000  # cheaper products of those rows take one call of BLAS
+SKETCH_FROM_ROWS = 256  # with fewer, Newton's method starts from zero and not from a sketch
+SKETCH_FROM_UNKNOWNS = 192  # the same for unknowns
+
+
+def sketch_rank(n_rows: int, n_unknowns: int, loss_weight: float) -> int:
+    """How many directions a sketch keeps, given C times the weights of all that share it.
+
+    More pay where the loss outweighs the penalty, but not with few rows: exact steps are cheap.
+    """
+    demand = min(max(loss_weight / n_unknowns, 1), 40)
+    return min(n_unknowns // 4, max(40, n_rows // 12), int(64 * demand**0.25))
+
+
+def conjugate_gradients_pay(left_out: float, n_unknowns: int) -> bool:
+    """Whether to try them at all, given the curvature of a direction that the sketch leaves out."""
+    return left_out < n_unknowns / 8
+
+
+def most_conjugate_gradients(n_active: int, n_unknowns: int) -> int:
+    """After how many iterations a factorisation takes over: as many as cost the same."""
+    smaller, larger = sorted((n_active, n_unknowns))
+    factorization = smaller**2 * (smaller / 100 + larger / 180)
+    return max(int(factorization / (n_active * n_unknowns / 6 + 15_000)), 3)
+
+
+def solves_side_by_side(n_rows: int, n_unknowns: int) -> bool:
+    """Whether the classes' problems get a thread each, or take turns with all threads.
+
+    Their compiled kernels must outweigh the Python between them, and their matrices stay small.
+    """
+    return n_rows * (n_unknowns + 16) > 60_000 and n_unknowns < 2000

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from fastboost import reference
+
+from ....strategies import awkward_table, awkward_weights, noisy_labels, rngs
+from ...paths import force
+from .trees import assert_same_splits, check_successive_trees, new_grower
+
+
+def _targets(rng, X, n_classes):
+    labels = noisy_labels(rng, X, n_classes or 3).astype(np.uint8)
+    return labels if n_classes else labels + rng.standard_normal(len(X))
+
+
+@settings(max_examples=250)
+@given(
+    rngs,
+    st.sampled_from([2, 5, 30, 200, 1500, 9000]),
+    st.integers(1, 6),
+    st.sampled_from([2, 3, 7, None]),
+    st.sampled_from([1, 2, 3, 6, 8]),
+    st.sampled_from(["gini", "error"]),
+    st.sampled_from([1, 4]),
+    st.booleans(),
+)
+def test_successive_trees_match_the_reference(
+    rng, n, d, n_classes, depth, criterion, min_leaf, is_sparse
+):
+    X, weights = awkward_table(rng, n, d, missing=True), awkward_weights(rng, n)
+    check_successive_trees(
+        rng,
+        X,
+        _targets(rng, X, n_classes),
+        weights,
+        n_classes,
+        sparse.csr_array(X) if is_sparse else X,
+        max_depth=depth,
+        criterion=criterion if n_classes else "gini",
+        min_samples_leaf=min_leaf,
+    )
+
+
+PATHS = {
+    "sweeps below the root": {"histogram_nodes": lambda *_: 1},
+    "histograms throughout": {"histogram_nodes": lambda *_: 10**6},
+    "marks": {"MOST_MARKED": 10**6},
+    "look-ups": {"MOST_MARKED": 0},
+    "vector sums": {"FEW_NODES": 10**6},
+    "scattered sums": {"FEW_NODES": 0},
+    "many panels": {"panels_wanted": lambda *_: 6},
+    "wide bins": {"BINS_PER_ROOT": 0.1},
+    "a bin for each value": {"BINS_PER_ROOT": 1e3},
+    "short scans": {"EDGES_IN_CACHE": 3, "SHORTLIST": 0},
+    "skipping other nodes' rows": {"SMALL_NODE": 2.0},
+    "no common values": {"COMMON_IN_SAMPLE": 99},
+    "only common values": {"COMMON_IN_SAMPLE": 1},
+    "NumPy's sort": {"INSERTION_MOVES": 0, "SORT_CHUNK_CELLS": 1},
+    "radix sort": {"FEW_CATEGORIES": 0},
+    "threads": {"SHARED_FROM_COST": 1},
+}
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("n_classes", [2, 3, None])
+def test_every_path_matches_the_reference(rng, monkeypatch, path, n_classes):
+    force(monkeypatch, **PATHS[path])
+    X, counts = awkward_table(rng, 1500, 9, missing=True), np.zeros(9, int)
+    if path != "marks":
+        X[:, -1], counts[-1] = rng.integers(12, size=1500), 12
+    targets, weights = _targets(rng, X, n_classes), rng.random(1500)
+    check_successive_trees(rng, X, targets, weights, n_classes, max_depth=6, n_categories=counts)
+
+
+@pytest.mark.parametrize("far", [1e3, 1e9])
+def test_an_outlying_target_costs_the_other_rows_no_accuracy(rng, far):
+    X, weights = rng.standard_normal((6000, 4)), np.ones(6000)
+    targets = np.sin(X).sum(1) + far * (X[:, 0] > 2.5)
+    expected = reference.grow_tree(X, targets, weights, n_classes=None, max_depth=4)
+    assert_same_splits(new_grower(X, None, max_depth=4).grow(targets, weights), expected)
+
+
+def test_a_full_tree_routes_sparse_rows_as_dense_ones(rng):
+    X, labels = awkward_table(rng, 5000, 6, missing=True), rng.integers(2, size=5000)
+    dense, thin = (new_grower(table, 2, max_depth=None) for table in (X, sparse.csr_array(X)))
+    assert len(dense.grow(labels, np.ones(5000)).nodes) > 1000
+    thin.grow(labels, np.ones(5000))
+    np.testing.assert_array_equal(thin.leaves, dense.leaves)
+
+
+@given(rngs, st.sampled_from([2, 3, None]), st.sampled_from([2, 7]), st.sampled_from([3, 6]))
+def test_leaves_keep_their_least_size_however_light_the_rows(rng, n_classes, min_leaf, depth):
+    X, counts = awkward_table(rng, 300, 4, missing=True), [0, 0, 0, 20]
+    X[:, -1] = np.where(rng.random(300) < 0.1, np.nan, rng.integers(20, size=300))
+    grower = new_grower(X, n_classes, counts, max_depth=depth, min_samples_leaf=min_leaf)
+    grower.grow(_targets(rng, X, n_classes), 10 ** rng.uniform(-30, 0, 300))
+    assert np.unique_counts(grower.leaves).counts.min() >= min_leaf
