@@ -17,6 +17,8 @@ from .monitors import EarlyStopping, meets_target, watch_training_error
 from .run import Monitor, Recipe, Run
 from .settings import Settings
 
+_PILOT_REDRAWS = 2  # a pilot that has run out of good rounds has shown enough
+
 
 def fit_ensemble(
     task: Task, recipe: Recipe, monitors: Sequence[Monitor] = (), earlier: Ensemble | None = None
@@ -28,8 +30,9 @@ def fit_ensemble(
         return ensemble
 
     def fit_pilot(rows: Task, n_rounds: int) -> Ensemble:
-        pilot = recipe._replace(settings=replace(recipe.settings, n_estimators=n_rounds))
-        return _run_rounds(rows, None, pilot, (), None)[0]
+        redraws = min(recipe.settings.max_redraws, _PILOT_REDRAWS)
+        settings = replace(recipe.settings, n_estimators=n_rounds, max_redraws=redraws)
+        return _run_rounds(rows, None, recipe._replace(settings=settings), (), None)[0]
 
     return calibrate(ensemble, training, scores, fit_pilot if recipe.settings.calibrate else None)
 

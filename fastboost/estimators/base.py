@@ -16,6 +16,7 @@ from ..model.fitted import Fitted
 from ..model.members import Member
 from ..ops._checks import as_weights
 from ..ops._runtime import Array
+from ..ops.trees.predict.forest import BadCellError
 from .sklearn_trees import describe_tree, is_unfitted_tree, rebuild_tree
 
 _FITTED_ATTRIBUTES = ("_fitted", "n_features_in_", "feature_names_in_", "classes_")
@@ -75,7 +76,11 @@ class Estimator(BaseEstimator):
         return self._model.schema.read(X, type(self).__name__)
 
     def _scores(self, X: Any) -> Array:
-        return self._model.scores(self._read(X))
+        try:
+            return self._model.scores(self._read(X))
+        except BadCellError as error:  # kernels find it as they read, and know no names
+            kind, column = error.args
+            raise BadCellError(kind, self._model.schema.labels[column]) from None
 
     def _hold(self, fitted: Fitted) -> Self:
         """Become fitted in one step, which is why a failed fit changes nothing."""

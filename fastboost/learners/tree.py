@@ -1,16 +1,19 @@
 """Stumps, trees and regression trees, on one `ops.SortedTable`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
+
+import numpy as np
 
 from ..model.members import Member
 from ..model.trees import TreeMembers
 from ..ops import SortedTable, tuning
 from ..ops._runtime import Array
 from ..ops.trees.grow.grower import TreeGrower, TreeSettings
+from ..ops.trees.grow.noise import find_proven
 from .protocol import Learner, Task, Trainer, WeakFit
 
 
@@ -25,13 +28,25 @@ class TreeLearner(Learner):
     def prepare(self, task: Task) -> TreeTrainer:
         n_categories, names = task.schema.n_categories, task.schema.labels
         table = SortedTable(task.X, n_categories=n_categories, names=names, copy=False)
-        return TreeTrainer(table, task, self.settings)
+        is_proven = find_proven(task.X, n_categories, _outcomes(task), task.weights)
+        return TreeTrainer(table, task, self.settings, is_proven)
+
+
+def _outcomes(task: Task) -> Iterator[Array]:
+    """The targets, or whether each row is in each of the heaviest few classes."""
+    if task.classes is None:
+        yield task.targets
+    else:
+        heaviest = np.argsort(-np.bincount(task.targets, task.weights), kind="stable")
+        yield from (task.targets == label for label in heaviest[: min(task.n_columns, 8)])
 
 
 class TreeTrainer(Trainer):
-    def __init__(self, table: SortedTable, task: Task, settings: TreeSettings) -> None:
+    def __init__(
+        self, table: SortedTable, task: Task, settings: TreeSettings, is_proven: Array
+    ) -> None:
         super().__init__(task)
-        self._table, self._settings = table, settings
+        self._table, self._settings, self._is_proven = table, settings, is_proven
         if task.classes is None:
             self._settings = replace(settings, criterion="squared_error")
         quick_depth = tuning.quickly_predicted_depth(table.n_categories.max())
@@ -46,14 +61,14 @@ class TreeTrainer(Trainer):
         return WeakFit(tree, self._draw_grower.leaves, tree.values)
 
     def with_task(self, task: Task) -> Self:
-        return type(self)(self._table, task, self._settings)
+        return type(self)(self._table, task, self._settings, self._is_proven)
 
     def assemble(self, members: Sequence[Member]) -> TreeMembers:
         return TreeMembers.of(members)
 
     @cached_property
     def _grower(self) -> TreeGrower:
-        return self._table.grower(self._settings, self.task.n_classes or None)
+        return self._table.grower(self._settings, self.task.n_classes or None, self._is_proven)
 
     @cached_property
     def _draw_grower(self) -> TreeGrower:
@@ -62,4 +77,4 @@ class TreeTrainer(Trainer):
         if settings.min_samples_leaf > 1 and 2 * settings.min_samples_leaf <= n_rows:
             fraction = max(settings.min_weight_fraction_leaf, settings.min_samples_leaf / n_rows)
             settings = replace(settings, min_samples_leaf=1, min_weight_fraction_leaf=fraction)
-        return self._table.grower(settings, self.task.n_classes or None)
+        return self._table.grower(settings, self.task.n_classes or None, self._is_proven)

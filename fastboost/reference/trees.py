@@ -274,7 +274,9 @@ def _credit(sums: NDArray[Any], cells: NDArray[Any], label: int) -> float:
     variation = ((cells[label] - weights * mean) ** 2 / weights).sum()
     noise = ((sums[label] - sums.sum(axis=0) * mean) ** 2).sum()
     freedom = max(len(weights) - 2, 0)
-    return float(1 - (freedom + 2 * np.sqrt(2 * freedom)) * noise / max(variation, TIE))
+    plain_mean = (cells[label] / weights).mean()
+    skew = max(plain_mean / max(mean, TIE), (1 - plain_mean) / max(1 - mean, TIE))
+    return float(1 - (freedom + 4 * np.sqrt(2 * freedom)) * noise * skew / max(variation, TIE))
 
 
 def _set_sweep(

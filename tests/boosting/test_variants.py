@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.datasets import make_classification, make_hastie_10_2
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor

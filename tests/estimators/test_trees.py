@@ -62,3 +62,9 @@ def test_leaf_sizes_hold_in_every_round(rng, algorithm):
 def test_a_threshold_parts_adjacent_float32_values():
     X = np.array([[1 + 2.0**-23], [1 + 2.0**-22]], np.float32)
     assert (X[:, 0] <= DecisionStump().fit(X, [0, 1]).threshold_).tolist() == [True, False]
+
+
+def test_infinity_at_predict_is_refused_by_column_name():
+    X = pd.DataFrame({"age": [1.0, 2.0], "income": [1.0, 1.0]})
+    with pytest.raises(ValueError, match="infinity in column 'income'"):
+        DecisionTree().fit(X, [0, 1]).predict(X.assign(income=np.inf))

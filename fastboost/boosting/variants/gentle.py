@@ -45,7 +45,7 @@ class _AgainstRest(Booster):
             self._boosters[-1].stops_when_perfect = False
 
     def prepare(self, learner: Learner) -> None:
-        self.trainer = learner.prepare(self._boosters[0].task)
+        self.trainer = learner.prepare(self.task)
         for booster in self._boosters:
             booster.trainer = self.trainer.with_task(booster.task)
 

@@ -52,7 +52,7 @@ class _LogitBooster(Booster):
 
     def prepare(self, learner: Learner) -> None:
         regression = self.task._replace(output="value", targets=self._responses, classes=None)
-        self.trainer = learner.prepare(regression)
+        self.trainer = learner.prepare(self.task).with_task(regression)
 
     def propose(self, index: int, draws: Draws) -> Proposal:
         fits, error, n_columns = [], 0.0, self.scores.shape[1]

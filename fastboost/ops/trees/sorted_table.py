@@ -205,7 +205,9 @@ class SortedTable:
             leaves.astype(np.intp), values, classes.copy(), class_weights, tree, *columns
         )
 
-    def grower(self, settings: TreeSettings, n_classes: int | None) -> TreeGrower:
+    def grower(
+        self, settings: TreeSettings, n_classes: int | None, is_proven: Array | bool = False
+    ) -> TreeGrower:
         """Make the unchecked search that fastboost's estimators use.
 
         Parameters
@@ -214,13 +216,15 @@ class SortedTable:
             The shape of the trees.
         n_classes : int or None
             None for regression.
+        is_proven : bool or array of bool, of shape (n_features,)
+            Which columns of many categories are known to be useful, and so are charged less.
 
         Returns
         -------
         TreeGrower
             It has its own scratch, serves one thread at a time, and trusts its input.
         """
-        return TreeGrower(self._table, settings, n_classes)
+        return TreeGrower(self._table, settings, n_classes, is_proven)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_table": self._table, "_frame_columns": self._frame_columns}

@@ -25,7 +25,7 @@ from .candidates import NO_GAIN, Search, offer_split
 from .columns import ROW, Columns
 from .criteria import split_gain
 from .growth import Growth, add_row
-from .noise import LEAST_CREDIT, MOST_UNCHARGED, chance_allowances, sum_noise
+from .noise import LEAST_CREDIT, chance_allowances, sum_noise
 from .problem import Problem, bind_step, weight_of
 from .radix import INDEX_BITS, new_counts, sort_keys
 from .table import BinnedTable
@@ -37,7 +37,7 @@ class CategoryScan(Bundle):
     """One task's features and scratch. A *category* is an index into those of one node."""
 
     features: Array  # the task's columns, ascending
-    is_charged: Array  # [column]: whether it has many categories
+    least_credits: Array  # [column]: 1 unless it is charged; see `noise.py`
     noise: Array  # [node, class], shared by all tasks
     allowances: Array  # [number of categories]: the multiple of the noise that chance explains
     first_set: int  # its own rows of `sets` start here, one for each node
@@ -63,6 +63,7 @@ class CategorySearch:
         growth: Growth,
         sums: Array,
         searches: list[Search],
+        credits: Array,
         example: Problem,
     ) -> None:
         self._n_rows, self._n_histograms = table.n_rows, len(sums)
@@ -71,9 +72,7 @@ class CategorySearch:
         self.sets = np.zeros((n_tasks * n_nodes, (sizes.max() + 7) // 8), np.uint8)
         by_size = np.argsort(-sizes)[: np.count_nonzero(sizes)]
         most_bins = table.columns.features["n_bins"][by_size].max()
-        # A table's only column has no rival to be fair to.
-        is_charged = (sizes > MOST_UNCHARGED) & (table.n_features > 1)
-        noise = np.zeros((n_nodes if is_charged.any() else 0, example.n_classes))
+        noise = np.zeros((n_nodes if credits.min() < 1 else 0, example.n_classes))
         self._sum_noise = (
             bind_step(sum_noise, growth, noise, tuning.FEW_NODES, example) if len(noise) else None
         )
@@ -81,7 +80,7 @@ class CategorySearch:
         for task, search in enumerate(searches):
             scan = CategoryScan(
                 features=np.sort(by_size[task::n_tasks]),
-                is_charged=is_charged,
+                least_credits=credits,
                 noise=noise,
                 allowances=chance_allowances(most_bins),
                 first_set=task * n_nodes,
@@ -148,9 +147,9 @@ def _search_categories(
                 ranking = scan.ranking[
                     : _rank_categories(growth, problem, scan, node, count, label)
                 ]
-                credit = 1.0
-                if scan.is_charged[column]:
-                    credit = _credit(growth, problem, scan, node, ranking, label)
+                credit = scan.least_credits[column]
+                if credit < 1:
+                    credit = greater(credit, _credit(growth, problem, scan, node, ranking, label))
                 if credit > LEAST_CREDIT:
                     n_left = _offer_prefixes(
                         growth, problem, search, scan, node, ranking, count, credit
@@ -231,12 +230,16 @@ def _credit(
 ) -> float:
     """The part of the variation between the ranked categories that chance does not explain."""
     scale = 1 / growth.states[node].weight
-    mean, variation = growth.totals[node, label] * scale, 0.0
+    mean, variation, plain_mean = growth.totals[node, label] * scale, 0.0, 0.0
     for key in ranking:
         share = weight_of(problem, scan.sums, key & _INDEX) * scale
-        offset = scan.sums[key & _INDEX, label] * scale - share * mean
-        variation += offset * offset / share
-    return 1 - scan.allowances[len(ranking)] * scan.noise[node, label] / greater(variation, TIE)
+        own_mean = scan.sums[key & _INDEX, label] * scale / share
+        variation += share * (own_mean - mean) * (own_mean - mean)
+        plain_mean += own_mean / len(ranking)
+    # Light rows that have categories to themselves are parted from the rest for nothing.
+    skew = greater(plain_mean / greater(mean, TIE), (1 - plain_mean) / greater(1 - mean, TIE))
+    chance = scan.allowances[len(ranking)] * scan.noise[node, label] * skew
+    return 1 - chance / greater(variation, TIE)
 
 
 @inline()

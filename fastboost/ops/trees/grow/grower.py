@@ -13,6 +13,7 @@ from ..nodes import NODE
 from . import histograms, partition, routing, totals
 from .criteria import CLASS_CRITERIA, CRITERIA
 from .growth import fill_leaf_values, new_growth, open_level, plant_root
+from .noise import least_credits
 from .problem import Problem, bind_step
 from .search import LevelSearch
 from .table import BinnedTable
@@ -63,7 +64,13 @@ class TreeGrower:
         Each row's leaf in the last tree. The next tree overwrites it.
     """
 
-    def __init__(self, table: BinnedTable, settings: TreeSettings, n_classes: int | None) -> None:
+    def __init__(
+        self,
+        table: BinnedTable,
+        settings: TreeSettings,
+        n_classes: int | None,
+        is_proven: Array | bool,
+    ) -> None:
         if n_classes is not None:
             checks.check_choice(settings.criterion, "criterion", CLASS_CRITERIA)
         self._table, self._settings = table, settings
@@ -76,7 +83,11 @@ class TreeGrower:
         self._has_tree = False  # whether the scratch holds a whole tree, to carry the root from
 
         self._growth = growth = new_growth(table.n_rows, self._max_depth, example)
-        self._search = search = LevelSearch(table, growth, CRITERIA[settings.criterion], example)
+        criterion, credits = (
+            CRITERIA[settings.criterion],
+            least_credits(table.n_categories, is_proven),
+        )
+        self._search = search = LevelSearch(table, growth, criterion, credits, example)
         self._category_sets = search.categories.sets if search.categories else _NO_SETS
         self.leaves = growth.node_of_row
         if self._is_regression:

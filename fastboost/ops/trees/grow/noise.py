@@ -10,7 +10,13 @@ node's, z be 1 for rows of the class (or the scaled target), and p be the mean o
 and chance explains about `noise` of the variation for each category. A split competes with the
 *credit*, the part of the variation that is left, times its gain. In pure noise the best split takes
 2 / pi of the variation of large categories and all that of single rows, and this covers both.
+
+Boosting soon takes out of a useful column all that stands clear of chance, and yet more is there.
+So a column that is *proven* on the starting weights keeps a least credit, at which its luck is that
+of a column too small to be charged.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -20,7 +26,32 @@ from .problem import Problem
 
 MOST_UNCHARGED = 32  # categories in a column
 LEAST_CREDIT = 1e-9  # below this, a column offers no split
-_DEVIATIONS = 2.0  # a fit tries a column many times, so the mean of its luck is not enough
+_DEVIATIONS = 4.0  # a fit tries a column many times, so the mean of its luck is not enough
+
+
+def least_credits(n_categories: Array, is_proven: Array | bool = False) -> Array:
+    """Each column's least credit. A table's only column has no rival to be fair to."""
+    is_charged = (n_categories > MOST_UNCHARGED) & (len(n_categories) > 1)
+    return np.where(is_charged, is_proven * MOST_UNCHARGED / np.maximum(n_categories, 1), 1.0)
+
+
+def find_proven(X: Array, n_categories: Array, outcomes: Iterable[Array], weights: Array) -> Array:
+    """Whether each column of many categories is, beyond doubt, related to some outcome."""
+    is_proven = np.zeros(len(n_categories), bool)
+    columns = np.flatnonzero(n_categories > MOST_UNCHARGED)
+    for outcome in outcomes if len(columns) else ():
+        residuals = outcome - weights @ outcome
+        residuals /= np.abs(residuals).max() or 1.0
+        variance = max(weights @ residuals**2, 1e-100)
+        excess_kurtosis = max(weights @ residuals**4 / variance**2 - 3, 0.0)  # large if one is rare
+        for column in columns[~is_proven[columns]]:
+            codes = np.nan_to_num(X[:, column], nan=n_categories[column]).astype(np.intp)
+            sums, squares = np.bincount(codes, weights * residuals), np.bincount(codes, weights**2)
+            held = squares > 0
+            chi_squared = (sums[held] ** 2 / squares[held]).sum() / variance
+            spread = np.sqrt((2 + excess_kurtosis / np.bincount(codes)[held]).sum())
+            is_proven[column] = chi_squared > held.sum() + _DEVIATIONS * spread
+    return is_proven
 
 
 def chance_allowances(most_categories: int) -> Array:

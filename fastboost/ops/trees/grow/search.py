@@ -27,7 +27,7 @@ class LevelSearch:
     """
 
     def __init__(
-        self, table: BinnedTable, growth: Growth, criterion: int, example: Problem
+        self, table: BinnedTable, growth: Growth, criterion: int, credits: Array, example: Problem
     ) -> None:
         self._table, self._growth = table, growth
         self._criterion, self._example = criterion, example
@@ -46,7 +46,9 @@ class LevelSearch:
         if n_more:
             found = self.found[len(runs) :]
             searches = [new_search(growth, criterion, row, (0, 0)) for row in found]
-            self.categories = CategorySearch(table, growth, self.histograms.sums, searches, example)
+            self.categories = CategorySearch(
+                table, growth, self.histograms.sums, searches, credits, example
+            )
         self._pick_rows = bind_step(histograms.pick_rows, growth, self.histograms, example)
         self._fills = [
             bind_step(histograms.fill_histograms, growth, self.histograms, panel, example)

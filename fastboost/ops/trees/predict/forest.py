@@ -1,7 +1,6 @@
 """Finished trees as flat arrays, and the sum of their votes over a table."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +16,13 @@ from .voting import vote_rows
 
 _BLOCK_CELLS = 2**17
 _STUMP_NODES = 3
+
+
+class BadCellError(ValueError):
+    """Its `args` are what X contains, and the column's index or name."""
+
+    def __str__(self) -> str:
+        return "X contains {} in column {!r}".format(*self.args)
 
 
 class _Layout(NamedTuple):
@@ -62,7 +68,6 @@ class Forest:
         scores: Array,
         check: bool = True,
         allow_nan: bool = True,
-        names: Sequence[Any] | None = None,
     ) -> None:
         """Add each tree's votes for each row's leaf to the row's scores.
 
@@ -80,8 +85,6 @@ class Forest:
             Whether to refuse infinity in a dense table. It is always refused in a sparse one.
         allow_nan : bool
             If not, that check also refuses NaN.
-        names : sequence, optional
-            The features' names, for the error's message.
         """
         features, slots, most_nodes, has_categories = self._layout
         n_rows = X.shape[0]
@@ -110,10 +113,8 @@ class Forest:
                 bad = vote_rows(first, stop, cells, needed, *arguments, sums[offset:], allow_nan)
                 if bad >= 0:
                     rows = slice(offset + bad, offset + bad + height)
-                    column = find_bad_column(X, rows, allow_nan)
-                    name = column if names is None else names[column]
                     kind = "infinity" if allow_nan else "NaN or infinity"
-                    raise ValueError(f"X contains {kind} in column {name!r}")
+                    raise BadCellError(kind, find_bad_column(X, rows, allow_nan))
 
         per_row = len(self) * (math.log2(most_nodes) ** 2 / 16 + (scores.shape[1] > 1))
         run_ranges(

@@ -93,8 +93,6 @@ def test_infinity_is_refused_by_its_column(rng, layout, dtype, column):
     X[1298, 1], X[1299, column] = np.nan, -np.inf
     with pytest.raises(ValueError, match=f"contains infinity in column {column}"):
         sum_votes(forest, _LAYOUTS[layout](X))
-    with pytest.raises(ValueError, match=f"infinity in column '{'abcde'[column]}'"):
-        sum_votes(forest, _LAYOUTS[layout](X), names=list("abcde"))
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
