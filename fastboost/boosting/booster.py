@@ -11,9 +11,7 @@ from ..model.ensemble import Ensemble
 from ..model.members import Member
 from ..ops._runtime import Array
 from ..ops.reweighting import add_leaf_votes, tally
-from ..ops.sampling import roulette
-
-type Draws = np.random.Generator | None  # None fits to the weights themselves
+from .draws import Draws
 
 
 class Round(NamedTuple):
@@ -42,8 +40,9 @@ class Booster(ABC):
     trainer: Trainer
     scores: Array | None = None  # of the training rows, if they are being kept
 
-    def __init__(self, task: Task, rate: float) -> None:
+    def __init__(self, task: Task, rate: float, l2: float) -> None:
         self.task, self.rate = task, rate
+        self.ridge = l2 * 2 * task.half_row  # the weight that is added to each leaf's
         self.weights = task.weights.copy()
         self.max_lead = 0.0  # of all rounds so far
 
@@ -56,7 +55,7 @@ class Booster(ABC):
             self.scores = np.zeros((len(self.weights), self.task.n_columns))
 
     @abstractmethod
-    def propose(self, index: int, draws: Draws) -> Proposal:
+    def propose(self, index: int, draws: Draws | None) -> Proposal:
         """Fit a weak model for the round of this index."""
 
     def resume(self, earlier: Ensemble) -> None:
@@ -73,16 +72,13 @@ class Booster(ABC):
         """Set the weights from the sum of the votes so far, where they depend on nothing else."""
         raise NotImplementedError
 
-    def _train(self, index: int, draws: Draws, factors: Array | None = None) -> WeakFit | None:
-        """None if a draw holds only one of several classes, which many learners refuse."""
+    def _train(
+        self, index: int, draws: Draws | None, factors: Array | None = None
+    ) -> WeakFit | None:
+        """Without `draws`, fit to the weights themselves. None if a draw is of no use."""
         if draws is None:
             return self.trainer.fit(self.weights, index, factors)
-        rows, task = roulette(self.weights, len(self.weights), rng=draws), self.trainer.task
-        if task.classes is not None and len(task.classes) > 1:
-            drawn = task.targets[rows]
-            if not np.count_nonzero(drawn != drawn[0]):
-                return None
-        return self.trainer.fit_draw(rows, index)
+        return draws.fit(self.trainer, self.task, self.weights, index)
 
     def _add_to_scores(self, member: Member, leaves: Array) -> None:
         if self.scores is not None:

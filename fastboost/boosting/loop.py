@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .booster import Booster, Proposal, Round
+from .draws import Draws, Method
 
 
 class Policy(NamedTuple):
     """How a round gets its weak model."""
 
-    resample: bool  # whether the first try of a round is a roulette draw
+    resample: bool  # whether even the first try of a round is a draw
+    method: Method
+    fraction: float
     max_redraws: int
     max_error: float
     seed: int
@@ -48,6 +51,7 @@ def boost(
 def _tries(booster: Booster, policy: Policy, index: int) -> Iterator[Proposal]:
     if not policy.resample:
         yield booster.propose(index, None)
-    draws = np.random.default_rng((policy.seed, index))  # by round, so a warm start draws the same
+    rng = np.random.default_rng((policy.seed, index))  # by round, so a warm start draws the same
+    draws = Draws(policy.method, policy.fraction, rng)
     for _ in range(policy.max_redraws + policy.resample):
         yield booster.propose(index, draws)

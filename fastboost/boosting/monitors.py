@@ -1,6 +1,8 @@
 """Reasons to stop that lie outside the variant: the training error, and validation rows."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ..learners.protocol import Task
 from ..model.ensemble import Ensemble
@@ -23,33 +25,50 @@ def watch_training_error(target: float, run: Run) -> str | None:
     return "target_error" if is_met else None
 
 
+class Validation(NamedTuple):
+    """Rows that are not trained on, and how to judge a model by them."""
+
+    rows: Task
+    # From the model so far and its scores on those rows to a loss; None for the model's own loss.
+    judge: Callable[[Ensemble, Task, Array], float] | None
+
+
 class EarlyStopping:
     """Stops when `patience` rounds have not lowered the loss on the validation rows.
 
-    For classes that is the log loss at its best temperature, since the error itself can stay flat
-    for many rounds.
+    A classifier's own loss is the log loss at its best temperature, since the error itself can stay
+    flat for many rounds.
     """
 
-    def __init__(self, validation: Task, patience: int, start: Ensemble) -> None:
-        self._validation, self._patience, self._start = validation, patience, start
-        self._scores_after = start.running_scores(validation.X)
+    def __init__(self, validation: Validation, patience: float, start: Ensemble) -> None:
+        self._rows, self._judge, self._patience = *validation, patience
+        self._model = start  # only a judge needs it to keep up
+        self._scores_after = start.running_scores(self._rows.X)
         self.losses: list[float] = []  # after each round
         self.temperatures: list[float] = []
-        self.best_length, self._least = 0, math.inf
-        for scores in start.stages(validation.X) if start.n_rounds else ():
-            self._record(scores)
+        self.best_length, self._bar = 0, math.inf
+        for stop, scores in enumerate(start.stages(self._rows.X) if start.n_rounds else (), 1):
+            self._record(start.rounds(0, stop), scores)
 
     def __call__(self, run: Run) -> str | None:
-        self._record(self._scores_after(run.newest()))
+        newest = run.newest()
+        if self._judge:
+            self._model = self._model.followed_by(newest)
+        self._record(self._model, self._scores_after(newest))
         return "early_stopping" if len(self.losses) - self.best_length >= self._patience else None
 
-    def _record(self, scores: Array) -> None:
-        rows = self._validation
-        if rows.classes is None:
-            self.losses.append(self._start.error(scores, rows.targets, rows.weights))
-        else:
-            arguments = scores, rows.targets, rows.weights, rows.total_weight
+    def _record(self, model: Ensemble, scores: Array) -> None:
+        rows = self._rows
+        arguments = scores, rows.targets, rows.weights, rows.total_weight
+        if isinstance(model, VotingEnsemble):
             self.temperatures.append(fit_temperature(*arguments))
-            self.losses.append(smoothed_log_loss(*arguments, self.temperatures[-1]))
-        if self.losses[-1] < self._least * (1 - 1e-12):
-            self._least, self.best_length = self.losses[-1], len(self.losses)
+            model = model.with_temperatures(self.temperatures[-1]) if self._judge else model
+        if self._judge:
+            loss = self._judge(model, rows, scores)
+        elif self.temperatures:
+            loss = smoothed_log_loss(*arguments, self.temperatures[-1])
+        else:
+            loss = model.error(scores, rows.targets, rows.weights)
+        self.losses.append(loss)
+        if loss < self._bar:
+            self._bar, self.best_length = loss - 1e-12 * abs(loss), len(self.losses)

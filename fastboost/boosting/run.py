@@ -32,7 +32,8 @@ class Run:
     def __init__(self, task: Task, recipe: Recipe, earlier: Ensemble | None) -> None:
         self.task, self._recipe, self._earlier = task, recipe, earlier
         self.rounds: list[Round] = []
-        self.booster = recipe.variant._booster(task, float(recipe.settings.learning_rate))
+        rate, l2 = recipe.settings.learning_rate, recipe.settings.l2_regularization
+        self.booster = recipe.variant._booster(task, float(rate), float(l2))
         self.booster.prepare(recipe.learner)
         if self.booster.trainer.predicts_slowly or recipe.settings.target_error is not None:
             self.booster.keep_scores()

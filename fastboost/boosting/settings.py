@@ -6,6 +6,7 @@ import numpy as np
 
 from ..learners.protocol import Learner
 from ..ops import _checks as checks
+from .draws import Method
 from .loop import Policy
 
 
@@ -19,6 +20,8 @@ class Settings:
     resample: bool | str
     n_iter_no_change: int | None
     validation_fraction: float
+    subsample: float
+    l2_regularization: float
     max_error: float | str = 0.5
     max_redraws: int = 0
     target_error: float | None = None
@@ -29,7 +32,12 @@ class Settings:
         checks.as_real(self.learning_rate, "learning_rate", above=0.0)
         checks.as_count(self.max_redraws, "max_redraws")
         if not isinstance(self.resample, bool | np.bool_):
-            checks.check_choice(self.resample, "resample, unless True or False,", ["auto"])
+            checks.check_choice(
+                self.resample, "resample, unless True or False,", ["auto", "balanced"]
+            )
+        if checks.as_real(self.subsample, "subsample", above=0.0) > 1:
+            raise ValueError(f"subsample must be at most 1, got {self.subsample}")
+        checks.as_real(self.l2_regularization, "l2_regularization", at_least=0.0)
         if isinstance(self.max_error, str):
             checks.check_choice(self.max_error, "max_error, unless a number,", ["auto"])
         else:
@@ -44,15 +52,19 @@ class Settings:
 
     def policy(self, learner: Learner, chance: float, resamples_by_default: bool) -> Policy:
         """What "auto" means for this learner and variant."""
-        is_auto = isinstance(self.resample, str)
+        is_auto = self.resample == "auto"
         if not (is_auto or self.resample or learner.takes_weights):
             raise ValueError(
                 "resample=False needs sample_weight, which the estimator does not take"
             )
         resample = resamples_by_default or not learner.takes_weights if is_auto else self.resample
+        method: Method = "balanced" if self.resample == "balanced" else "roulette"
+        if self.subsample < 1 and not resample:
+            resample, method = True, "subset"
         redraws = resample or (is_auto and not learner.is_exact)
         if isinstance(self.max_error, str):
             max_error = chance * (1.0 if learner.is_exact else 0.98)
         else:
             max_error = min(float(self.max_error), chance)
-        return Policy(bool(resample), int(self.max_redraws) if redraws else 0, max_error, self.seed)
+        n_redraws = int(self.max_redraws) if redraws else 0
+        return Policy(bool(resample), method, self.subsample, n_redraws, max_error, self.seed)

@@ -121,3 +121,13 @@ def weigh_classes(y: Array, weights: Array, class_weight: Any) -> Array:
     weighted = np.zeros(len(y))
     weighted[rows] = weights[rows] * by_class[labels]
     return checks.as_weights(weighted, "class_weight")
+
+
+def encode_known(classes: Array, y: Array, matters: Any = True) -> Array:
+    """Each label's index among `classes`, which it must be one of if its row matters."""
+    is_known = np.isin(y, classes)
+    if (is_unknown := ~is_known & matters).any():
+        raise ValueError(f"y contains the label {y[is_unknown].tolist()[0]!r}, which fit never saw")
+    labels = np.zeros(len(y), index_type(len(classes)))
+    labels[is_known] = np.searchsorted(classes, y[is_known])
+    return labels

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, is_classifier
@@ -18,23 +17,22 @@ from ..boosting.fit import fit_ensemble
 from ..boosting.run import Monitor, Recipe
 from ..boosting.settings import Settings
 from ..boosting.variants import Variant
-from ..data import count_rows
-from ..learners.protocol import Task
+from ..model.additive import GradientEnsemble
 from ..model.ensemble import ALPHA, ERROR, NORMALIZER, Ensemble
 from ..ops import _checks as checks
 from ..ops._runtime import Array, read_only
-from ..ops.reweighting import index_type
 from .adapters import adapt
-from .base import Estimator, draw_seed, measure, read_task, read_weighted_targets
+from .base import Estimator, draw_seed, measure, read_more_rows, read_task
 from .callbacks import Callbacks, progress_bar
-from .trees import RegressionTree
+from .members import members_of
+from .validation import set_aside
 
+_SETTINGS = (
+    *("n_estimators", "learning_rate", "resample", "subsample", "l2_regularization"),
+    *("n_iter_no_change", "validation_fraction"),
+)
 _DIVERGED = "boosting diverged, so only its first {} rounds are kept; lower learning_rate"
 _NO_ROUNDS = "the first weak learner did no better than chance, so the model predicts the prior"
-
-_members_of: WeakKeyDictionary[Ensemble, list[Any]] = (
-    WeakKeyDictionary()
-)  # built when first asked for
 
 
 class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
@@ -44,12 +42,24 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
     resample: bool | str
     n_iter_no_change: int | None
     validation_fraction: float
+    subsample: float
+    l2_regularization: float
     warm_start: bool
     verbose: bool
     random_state: Any
 
     @with_callbacks
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+        **params: Any,
+    ) -> Self:
         """Boost on a table.
 
         Parameters
@@ -60,6 +70,9 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
             Labels, or a regressor's targets.
         sample_weight : array-like of shape (n_samples,), optional
             A row of weight 0 is left out, and weight 2 is a repeated row.
+        X_val, y_val, sample_weight_val : optional
+            The same for validation rows, which are not trained on. They set a classifier's
+            temperature, fill `validation_losses_` and, with `n_iter_no_change`, stop the fit.
         **params : dict
             Metadata for the callbacks, if scikit-learn's routing is enabled.
 
@@ -78,13 +91,16 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         )
         if earlier and not np.array_equal(earlier.classes, task.classes):
             raise ValueError("warm_start needs the same classes as before")
+        given = _without_none(X_val=X_val, y_val=y_val, sample_weight_val=sample_weight_val)
+        task, validation = set_aside(self, task, recipe.settings, given)
         n_rounds = self.n_estimators - (earlier.n_rounds if earlier else 0)
-        callbacks = Callbacks(self, X, y, sample_weight, params, n_rounds)
+        named = given | _without_none(sample_weight=sample_weight)
+        callbacks = Callbacks(self, X, y, named, params, n_rounds)
         with ExitStack() as stack:
             monitors: list[Monitor] = [*callbacks.monitors]
             if self.verbose:
                 monitors.append(stack.enter_context(progress_bar(type(self).__name__, n_rounds)))
-            fitted = fit_ensemble(task, recipe, monitors, earlier)
+            fitted = fit_ensemble(task, recipe, validation, monitors, earlier)
         if fitted.stop_reason == "diverged":
             warnings.warn(_DIVERGED.format(fitted.n_rounds), ConvergenceWarning, stacklevel=3)
         elif not fitted.n_rounds:
@@ -99,22 +115,23 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         return self._weak_estimator() if own is None else own
 
     @property
+    def compiled_(self) -> bool:
+        """Whether the rounds ran on fastboost's kernels, and not in the learner's own `fit`."""
+        return self._model.estimator is not None
+
+    @property
     def estimators_(self) -> list[Any]:
         """Each round's learner, or its list of learners if it fits one per class."""
-        if self._model not in _members_of:
-            _members_of[self._fitted] = _build_members(
-                self._fitted, self._variant(self._fitted.variant)
-            )
-        return _members_of[self._fitted]
+        return members_of(self._model, self._variant(self._fitted.variant))
 
     @property
     def estimator_weights_(self) -> Array:
-        """Each round's alpha; under SAMME.R, gentle and logit, the learning rate."""
+        """Each round's alpha; under all but SAMME and R2, the learning rate."""
         return self._model.record(ALPHA)
 
     @property
     def estimator_errors_(self) -> Array:
-        """Each round's weighted error."""
+        """Each round's weighted error; under least squares and quantile, the loss after it."""
         return self._model.record(ERROR)
 
     @property
@@ -129,7 +146,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
 
     @property
     def validation_losses_(self) -> Array:
-        """The validation rows' log loss, or squared error, after each round tried."""
+        """The validation rows' loss, or their negated score, after each round tried."""
         return read_only(self._model.validation_losses)
 
     @property
@@ -207,13 +224,9 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         ndarray of shape (n_samples,)
             They sum to 1.
         """
-        fitted, values = self._model, self._read(X)
-        targets, weights = read_weighted_targets(self, y, sample_weight, count_rows(values))
-        if fitted.classes is not None:
-            targets = encode_known(fitted.classes, targets, weights > 0)
-        shares, classes = weights / weights.sum(), fitted.classes
-        task = Task(fitted.schema, values, targets, classes, classes, shares, 1.0, "class")
-        return self._variant(fitted.variant)._booster(task, 1.0).replay(fitted)
+        fitted = self._model
+        task = read_more_rows(self, fitted.schema, fitted.classes, X, y, sample_weight)
+        return self._variant(fitted.variant)._booster(task, 1.0, 0.0).replay(fitted)
 
     def __len__(self) -> int:
         return self._model.n_rounds
@@ -235,23 +248,18 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         return tags
 
     def _make_recipe(self, seed: int, algorithm: Any, **settings: Any) -> Recipe:
-        variant, kind = (
-            self._variant(algorithm),
-            "classifier" if is_classifier(self) else "regressor",
-        )
+        variant = self._variant(algorithm)
+        kind = "classifier" if is_classifier(self) else "regressor"
         learner, own = adapt(self._weak_estimator(), kind, seed)
         if need := variant._unmet_need(learner):
             raise ValueError(f"algorithm={algorithm!r} needs {need}, not {self.estimator!r}")
-        shared = (
-            self.n_estimators,
-            self.learning_rate,
-            self.resample,
-            self.n_iter_no_change,
-            self.validation_fraction,
-        )
-        return Recipe(
-            learner, variant, Settings(seed, *shared, **settings), own, copy.deepcopy(algorithm)
-        )
+        checked = Settings(seed, **{name: getattr(self, name) for name in _SETTINGS}, **settings)
+        if checked.l2_regularization and not (variant._has_leaf_values() and learner.votes_by_leaf):
+            raise ValueError(
+                "l2_regularization shrinks the values of leaves, so it needs stumps or trees, "
+                "and an algorithm other than SAMME and R2"
+            )
+        return Recipe(learner, variant, checked, own, copy.deepcopy(algorithm))
 
     # What the classifier and the regressor each define
 
@@ -265,19 +273,15 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         raise NotImplementedError
 
 
-def encode_known(classes: Array, y: Array, matters: Any = True) -> Array:
-    """Each label's index among `classes`, which it must be one of if its row matters."""
-    is_known = np.isin(y, classes)
-    if (is_unknown := ~is_known & matters).any():
-        raise ValueError(f"y contains the label {y[is_unknown].tolist()[0]!r}, which fit never saw")
-    labels = np.zeros(len(y), index_type(len(classes)))
-    labels[is_known] = np.searchsorted(classes, y[is_known])
-    return labels
+def _without_none(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def _check_same_recipe(earlier: Ensemble, recipe: Recipe) -> None:
     was, now = earlier.variant, recipe.algorithm
     is_same_variant = was == now if isinstance(was, str) else type(was) is type(now)
+    if isinstance(earlier, GradientEnsemble):
+        is_same_variant &= earlier.quantile == getattr(recipe.variant, "quantile", None)
     if not is_same_variant or type(earlier.estimator) is not type(recipe.estimator):
         raise ValueError("warm_start needs the same variant and kind of learner as before")
     if recipe.settings.n_estimators < earlier.n_rounds:
@@ -285,28 +289,3 @@ def _check_same_recipe(earlier: Ensemble, recipe: Recipe) -> None:
             f"n_estimators={recipe.settings.n_estimators} is below the {earlier.n_rounds} rounds "
             "that warm_start builds on"
         )
-
-
-def _build_members(fitted: Ensemble, variant: Variant) -> list[Any]:
-    """Each member as a fitted estimator of its own."""
-    template, stride = fitted.estimator, fitted.members_per_round
-    if template is None:
-        return list(fitted.members.estimators)
-    classes, all_classes = fitted.classes, fitted.all_classes
-    if variant._fits_values and classes is not None:
-        template = RegressionTree(
-            **{name: getattr(template, name) for name in RegressionTree().get_params()}
-        )
-        classes = all_classes = None
-    elif stride > 1:
-        classes = all_classes = np.array([False, True])
-    parts = (fitted.members.part(i, i + 1) for i in range(len(fitted.members)))
-    members = [
-        copy.copy(template)._hold(template._fitted_class(fitted.schema, classes, all_classes, part))
-        for part in parts
-    ]
-    return (
-        members
-        if stride == 1
-        else [members[i : i + stride] for i in range(0, len(members), stride)]
-    )

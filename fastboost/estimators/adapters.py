@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.utils import get_tags
 lazy from sklearn import tree
 
@@ -12,7 +11,7 @@ from .base import WeakEstimator, draw_seed
 from .sklearn_trees import changed_settings
 from .trees import DecisionTree, RegressionTree
 
-_SHARED_SETTINGS = ("max_depth", "min_samples_leaf", "min_weight_fraction_leaf")
+_ENTROPY = ("entropy", "log_loss")
 
 
 def adapt(estimator: Any, kind: str, seed: int) -> tuple[Learner, WeakEstimator | None]:
@@ -37,9 +36,17 @@ def _own_twin(estimator: Any) -> WeakEstimator | None:
         is_own = type(estimator).fit is WeakEstimator.fit  # a subclass's own fit must be called
         return type(estimator)(**estimator.get_params(deep=False)) if is_own else None
     twins = {tree.DecisionTreeClassifier: DecisionTree, tree.DecisionTreeRegressor: RegressionTree}
-    if type(estimator) not in twins or not isinstance(estimator.min_samples_leaf, int | np.integer):
+    if type(estimator) not in twins:
         return None
-    # A seed only breaks ties between equally good splits, and ours have a fixed order.
-    if changed_settings(estimator).keys() - {*_SHARED_SETTINGS, "random_state"}:
+    twin, settings = twins[type(estimator)](), changed_settings(estimator)
+    if _is_from_dtype(settings.get("categorical_features")):  # as ours always are
+        del settings["categorical_features"]
+    if isinstance(twin, DecisionTree) and settings.get("criterion", "entropy") not in _ENTROPY:
         return None
-    return twins[type(estimator)](**{name: getattr(estimator, name) for name in _SHARED_SETTINGS})
+    if settings.keys() - twin.get_params().keys():
+        return None
+    return twin.set_params(**{"max_depth": None} | settings)
+
+
+def _is_from_dtype(setting: Any) -> bool:
+    return isinstance(setting, str) and setting == "from_dtype"

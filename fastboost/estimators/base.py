@@ -10,8 +10,10 @@ lazy from sklearn.metrics import r2_score
 
 from .._state import FORMAT_VERSION, State, check_version, migrate, require, revive
 from ..data import Schema, count_rows, learn_table, take_rows
-from ..data.targets import accuracy, encode_classes, read_targets, weigh_classes
+from ..data.targets import accuracy, encode_classes, encode_known, read_targets, weigh_classes
 from ..learners.protocol import Learner, Task
+from ..model.additive import GradientEnsemble
+from ..model.ensemble import Ensemble
 from ..model.fitted import Fitted
 from ..model.members import Member
 from ..ops._checks import as_weights
@@ -87,8 +89,13 @@ class Estimator(BaseEstimator):
         self.__dict__ = _unfitted_attributes(self) | fitted_attributes(fitted)
         return self
 
+    def _starting_class_weight(self) -> Any:
+        return getattr(self, "class_weight", None)
+
     def _restore(self, state: State, version: int) -> None:
-        fitted = self._fitted_class.from_state(migrate(state, version))
+        kind = GradientEnsemble if "quantile" in state else self._fitted_class
+        require(issubclass(kind, Ensemble) == issubclass(self._fitted_class, Ensemble), "model")
+        fitted = kind.from_state(migrate(state, version))
         require(is_classifier(self) == (fitted.classes is not None), "classes")
         self._hold(fitted)
 
@@ -107,7 +114,7 @@ class Estimator(BaseEstimator):
             attributes["estimator"] = rebuild_tree(*state["sklearn_tree"])
         elif is_unfitted_tree(attributes.get("estimator")):  # version 1 pickled the object
             attributes["estimator"] = rebuild_tree(*describe_tree(attributes["estimator"]))
-        self.__dict__ |= attributes
+        self.__dict__ |= _default_parameters(type(self)) | attributes  # some may be newer than it
         if state["fitted"] is not None:
             self._restore(state["fitted"], state["version"])
 
@@ -160,6 +167,11 @@ def fitted_attributes(fitted: Fitted) -> dict[str, Any]:
     return {name: value for name, value in pairs if value is not None}
 
 
+def _default_parameters(cls: type) -> dict[str, Any]:
+    ours = next(base for base in cls.__mro__ if base.__module__.startswith("fastboost."))
+    return vars(ours())
+
+
 def _unfitted_attributes(estimator: Estimator) -> dict[str, Any]:
     return {
         name: value for name, value in vars(estimator).items() if name not in _FITTED_ATTRIBUTES
@@ -190,7 +202,7 @@ def read_weighted_targets(
         )
     y = read_targets(y, n_rows, is_classifier(estimator))
     weights = as_weights(sample_weight, "sample_weight", n_rows)
-    return y, weigh_classes(y, weights, getattr(estimator, "class_weight", None))
+    return y, weigh_classes(y, weights, estimator._starting_class_weight())
 
 
 def read_task(
@@ -223,3 +235,15 @@ def read_task(
     classes, labels = encode_classes(targets)
     all_classes = classes if targets is y else encode_classes(y)[0]
     return Task(schema, X, labels, classes, all_classes, weights, total, "class")
+
+
+def read_more_rows(
+    estimator: Estimator, schema: Schema, classes: Any, X: Any, y: Any, sample_weight: Any
+) -> Task:
+    """Rows with a fit's columns and classes. Those of weight 0 are kept."""
+    values = schema.read(X, type(estimator).__name__)
+    targets, weights = read_weighted_targets(estimator, y, sample_weight, count_rows(values))
+    if classes is not None:
+        targets = encode_known(classes, targets, weights > 0)
+    total = float(weights.sum())
+    return Task(schema, values, targets, classes, classes, weights / total, total, "class")

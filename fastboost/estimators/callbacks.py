@@ -24,13 +24,13 @@ class Callbacks:
         estimator: Any,
         X: Any,
         y: Any,
-        sample_weight: Any,
+        named: dict[str, Any],
         params: dict[str, Any],
         n_rounds: int,
     ) -> None:
         task = {"estimator": estimator, "X": X, "y": y}
         self._begin, self._end = (
-            task | {"metadata": metadata} for metadata in _route(estimator, sample_weight, params)
+            task | {"metadata": metadata} for metadata in _route(estimator, named, params)
         )
         # A task per round takes as long as a small round, and scikit-learn has no public way to ask
         # whether anyone listens. Its own LogisticRegression asks like this.
@@ -51,18 +51,17 @@ class Callbacks:
         return "callback" if stops else None
 
 
-def _route(estimator: Any, sample_weight: Any, params: dict[str, Any]) -> tuple[Any, Any]:
-    """The metadata for the beginning and for the end of a task."""
-    weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+def _route(estimator: Any, named: dict[str, Any], params: dict[str, Any]) -> tuple[Any, Any]:
+    """The metadata for the beginning and the end of a task. `named` is what `fit` itself uses."""
     if get_config()["enable_metadata_routing"]:
-        routed = process_routing(estimator, "fit", **weights, **params).callback
+        routed = process_routing(estimator, "fit", **named, **params).callback
         return routed.on_fit_task_begin, routed.on_fit_task_end
     if params:
         raise ValueError(
             f"fit got {min(params)!r}, and passes extra arguments to callbacks only after "
             "sklearn.set_config(enable_metadata_routing=True)"
         )
-    return weights, weights
+    return named, named
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from ..boosting.run import Recipe
 from ..boosting.variants import Variant, find_algorithm
 from ..data import count_rows, find_feature
-from ..data.targets import read_targets
+from ..data.targets import encode_known, read_targets
 from ..model import stumps
 from ..model.ensemble import TEMPERATURE
 from ..model.voting import VotingEnsemble
 from ..ops._checks import as_real
 from ..ops._runtime import Array
-from .adaboost import AdaBoost, encode_known
+from .adaboost import AdaBoost
 from .trees import DecisionStump
 
 
@@ -26,31 +26,30 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
     ----------
     estimator : classifier or None
         The weak learner; None is `DecisionStump()`. scikit-learn's `DecisionTreeClassifier` runs
-        on fastboost's kernels if only its depth, leaf sizes and `random_state` are set.
+        on fastboost's kernels with nearly all settings; `compiled_` tells whether it did.
     n_estimators : int
         The most rounds.
     learning_rate : float
         Scales every round's votes.
     algorithm : "SAMME", "SAMME.R", "gentle", "logit" or a Variant
         "SAMME.R" needs class probabilities; the last two need a stump or tree.
-    resample : "auto" or bool
+    resample : "auto", "balanced" or bool
         True fits each round to a roulette draw, False to the weights, and "auto" to the weights
-        if the learner takes them.
+        if the learner takes them. "balanced" draws equally many rows of each class (RUSBoost).
     max_error : "auto" or float
         A round's error must be below this and below chance. "auto" is chance for trees, and 0.98
         of chance for other learners.
     max_redraws : int
-        How often a failed round is drawn again before boosting ends. Trees redraw only under
-        `resample=True`, and nothing does under `resample=False`.
+        How often a failed round is drawn again before boosting ends. Plain trees redraw only
+        where rows are sampled anyway, and under `resample=False` so does every learner.
     target_error : float or None
         Stop once the ensemble's training error is at most this.
     class_weight : dict, "balanced" or None
         Multiplies the starting weights.
     n_iter_no_change : int or None
-        Hold out `validation_fraction` of the rows, stop when so many rounds have not lowered the
-        log loss on them, and keep the rounds up to the best.
+        Stop when so many rounds have not improved `scoring`, and keep the rounds up to the best.
     validation_fraction : float
-        See `n_iter_no_change`.
+        The share of the rows that is then held out, unless `fit` gets `X_val`.
     warm_start : bool
         Let `fit` add rounds to those already fitted.
     verbose : bool
@@ -63,6 +62,13 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
     calibrate : bool
         Fit a small pilot model, so that probabilities hold on new rows. False takes the
         temperature from the training rows. Labels and scores are the same either way.
+    scoring : "loss", str, callable or None
+        What the validation rows measure. "loss" is the log loss at the best temperature. Otherwise
+        it is any scikit-learn scorer or its name, and None is `score`.
+    subsample : float
+        The share of the rows that each round is fitted to, chosen afresh.
+    l2_regularization : float
+        So many rows' worth of weight is added to each leaf's, to shrink its value. Not for SAMME.
 
     Examples
     --------
@@ -76,7 +82,6 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
     """
 
     _fitted_class = VotingEnsemble
-    calibrate = True  # for models pickled in format version 1
 
     def __init__(
         self,
@@ -97,6 +102,9 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         random_state: Any = None,
         min_weight_fraction_leaf: float = 0.0,
         calibrate: bool = True,
+        scoring: Any = "loss",
+        subsample: float = 1.0,
+        l2_regularization: float = 0.0,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
@@ -114,6 +122,9 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.calibrate = calibrate
+        self.scoring = scoring
+        self.subsample = subsample
+        self.l2_regularization = l2_regularization
 
     @property
     def n_classes_(self) -> int:

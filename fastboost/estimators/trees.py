@@ -1,5 +1,6 @@
 """Decision stumps, decision trees and regression trees."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,15 @@ from ..learners.tree import TreeLearner
 from ..model.lone import LoneTree
 from ..ops._checks import check_choice
 from ..ops._runtime import Array
-from ..ops.trees.grow.grower import TreeSettings
+from ..ops.trees.grow.criteria import CLASS_CRITERIA
+from ..ops.trees.grow.settings import TreeSettings
 from .base import WeakEstimator
+
+_SHAPE = [field.name for field in fields(TreeSettings) if field.name != "criterion"]
 
 
 class BaseTree(WeakEstimator):
     _fitted_class = LoneTree
-    max_depth: int | None
-    min_samples_leaf: int
-    min_weight_fraction_leaf: float
 
     @property
     def feature_importances_(self) -> Array:
@@ -46,8 +47,13 @@ class BaseTree(WeakEstimator):
         return tags
 
     def _learner(self, seed: int) -> TreeLearner:
-        limits = self.min_samples_leaf, self.min_weight_fraction_leaf
-        return TreeLearner(TreeSettings(self.max_depth, self._criterion(), *limits))
+        settings = TreeSettings(
+            criterion=self._criterion(), **{n: getattr(self, n) for n in _SHAPE}
+        )
+        return TreeLearner(settings, getattr(self, "class_weight", None), seed)
+
+    def _starting_class_weight(self) -> None:
+        """The learner applies it, as it must in each round of boosting."""
 
     def _criterion(self) -> str:
         return "squared_error"
@@ -72,7 +78,7 @@ class ClassificationTree(BaseTree, ClassifierMixin, BaseEstimator):
         return self._model.respond(self._scores(X), "proba")
 
     def _criterion(self) -> str:
-        check_choice(self.criterion, "criterion", ("gini", "error"))
+        check_choice(self.criterion, "criterion", CLASS_CRITERIA)
         return self.criterion
 
 
@@ -81,10 +87,12 @@ class DecisionStump(ClassificationTree):
 
     Parameters
     ----------
-    criterion : "gini" or "error"
-        Minimise weighted Gini impurity, as scikit-learn does, or weighted error, as the textbook.
-    min_weight_fraction_leaf : float
-        The least share of the total weight in a leaf.
+    criterion : "gini", "entropy" or "error"
+        Minimise weighted Gini impurity, as scikit-learn does; entropy; or error, as the textbook.
+    min_samples_leaf, min_weight_fraction_leaf, min_samples_split, min_impurity_decrease
+        Limits on the split, as for `DecisionTree`.
+    max_features, class_weight, monotonic_cst, random_state
+        As for `DecisionTree`.
 
     Examples
     --------
@@ -95,11 +103,30 @@ class DecisionStump(ClassificationTree):
     """
 
     max_depth = 1
-    min_samples_leaf = 1
+    max_leaf_nodes = None
 
-    def __init__(self, criterion: str = "gini", *, min_weight_fraction_leaf: float = 0.0) -> None:
+    def __init__(
+        self,
+        criterion: str = "gini",
+        *,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        class_weight: Any = None,
+        monotonic_cst: Any = None,
+        random_state: Any = None,
+    ) -> None:
         self.criterion = criterion
+        self.min_samples_leaf = min_samples_leaf
         self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.min_samples_split = min_samples_split
+        self.min_impurity_decrease = min_impurity_decrease
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
+        self.random_state = random_state
 
     @property
     def feature_(self) -> int:
@@ -124,12 +151,26 @@ class DecisionTree(ClassificationTree):
     ----------
     max_depth : int or None
         None grows until every leaf is pure.
-    criterion : "gini" or "error"
-        Minimise weighted Gini impurity, or weighted error.
-    min_samples_leaf : int
-        The fewest rows of positive weight in a leaf.
+    criterion : "gini", "entropy" or "error"
+        What each split minimises. "log_loss" is another name for entropy.
+    min_samples_leaf : int or float
+        The fewest rows of positive weight in a leaf. A float is a share of all rows.
     min_weight_fraction_leaf : float
         The least share of the total weight in a leaf.
+    min_samples_split : int or float
+        The fewest such rows in a node that is split.
+    max_leaf_nodes : int or None
+        Up to so many leaves, the split that gains most is made first. `max_depth` still holds.
+    min_impurity_decrease : float
+        The least fall in the criterion, times the node's share of the weight, worth a split.
+    max_features : int, float, "sqrt", "log2" or None
+        How many features each node searches, chosen at random; more if those allow no split.
+    class_weight : dict, "balanced" or None
+        Multiplies the weights that the tree is fitted to.
+    monotonic_cst : array-like of shape (n_features,) or None
+        1 if the second class's share may only rise with a feature, -1 if it may only fall, or 0.
+    random_state : int, RandomState, Generator or None
+        Seeds `max_features`. In an ensemble, None takes the ensemble's seed.
 
     Examples
     --------
@@ -144,13 +185,27 @@ class DecisionTree(ClassificationTree):
         max_depth: int | None = 3,
         *,
         criterion: str = "gini",
-        min_samples_leaf: int = 1,
+        min_samples_leaf: float = 1,
         min_weight_fraction_leaf: float = 0.0,
+        min_samples_split: float = 2,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        class_weight: Any = None,
+        monotonic_cst: Any = None,
+        random_state: Any = None,
     ) -> None:
         self.max_depth = max_depth
         self.criterion = criterion
         self.min_samples_leaf = min_samples_leaf
         self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.min_samples_split = min_samples_split
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
+        self.random_state = random_state
 
 
 class RegressionTree(BaseTree, RegressorMixin, BaseEstimator):
@@ -160,10 +215,12 @@ class RegressionTree(BaseTree, RegressorMixin, BaseEstimator):
     ----------
     max_depth : int or None
         None grows until every leaf is pure.
-    min_samples_leaf : int
-        The fewest rows of positive weight in a leaf.
-    min_weight_fraction_leaf : float
-        The least share of the total weight in a leaf.
+    min_samples_leaf, min_weight_fraction_leaf, min_samples_split, max_leaf_nodes
+        Limits on the leaves, as for `DecisionTree`.
+    min_impurity_decrease, max_features, random_state
+        As for `DecisionTree`.
+    monotonic_cst : array-like of shape (n_features,) or None
+        1 if the prediction may only rise with a feature, -1 if it may only fall, or 0.
 
     Examples
     --------
@@ -176,9 +233,21 @@ class RegressionTree(BaseTree, RegressorMixin, BaseEstimator):
         self,
         max_depth: int | None = 3,
         *,
-        min_samples_leaf: int = 1,
+        min_samples_leaf: float = 1,
         min_weight_fraction_leaf: float = 0.0,
+        min_samples_split: float = 2,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        monotonic_cst: Any = None,
+        random_state: Any = None,
     ) -> None:
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
         self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.min_samples_split = min_samples_split
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.max_features = max_features
+        self.monotonic_cst = monotonic_cst
+        self.random_state = random_state

@@ -1,7 +1,7 @@
 """The adapter that makes a learner of any estimator with `fit` and `predict`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -53,13 +53,17 @@ class ForeignTrainer(Trainer):
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> WeakFit:
         estimator = self._learner.new_estimator(round_index)
-        estimator.fit(self.task.X, self._y, sample_weight=weights * self.task.total_weight)
+        y = self._y.copy()  # an estimator may keep it, and the next round rewrite it
+        estimator.fit(self.task.X, y, sample_weight=weights * self.task.total_weight)
         return self._sort_rows(estimator)
 
     def fit_draw(self, rows: Array, round_index: int) -> WeakFit:
         estimator = self._learner.new_estimator(round_index)
         estimator.fit(take_rows(self.task.X, rows), self._y[rows])
         return self._sort_rows(estimator)
+
+    def with_task(self, task: Task) -> Self:
+        return type(self)(self._learner, task)
 
     def assemble(self, members: Sequence[Member]) -> ForeignMembers:
         return ForeignMembers(

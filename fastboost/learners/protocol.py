@@ -96,14 +96,22 @@ class Trainer(ABC):
         return self.fit(self.task.weights, 0).model
 
     def with_task(self, task: Task) -> Self:
-        """A trainer for other targets on the same table, if the learner `fits_least_squares`."""
+        """A trainer for other targets on the same table, if the learner can fit values."""
+        raise NotImplementedError
+
+    def keep_order(self, fit: WeakFit, votes: Array) -> Array:
+        """Votes for a fit's leaves, changed as little as its monotone constraints demand."""
+        return votes
+
+    def with_values(self, fit: WeakFit, values: Array) -> WeakFit:
+        """A regression with other `values[leaf]`, if the learner `votes_by_leaf`."""
         raise NotImplementedError
 
     @abstractmethod
     def assemble(self, members: Sequence[Member]) -> Members: ...
 
     def _weigh_draw(self, rows: Array) -> Array:
-        return np.divide(np.bincount(rows, minlength=len(rows)), len(rows), out=self._draw)
+        return np.divide(np.bincount(rows, minlength=len(self._draw)), len(rows), out=self._draw)
 
     @cached_property
     def _draw(self) -> Array:

@@ -40,7 +40,7 @@ class Ensemble(Fitted):
 
     @abstractmethod
     def error(self, scores: Array, targets: Array, weights: Array) -> float:
-        """The weight of the mistakes, or the weighted squared error."""
+        """The weight of the mistakes, or a regressor's weighted loss."""
 
     @property
     def n_rounds(self) -> int:

@@ -41,6 +41,8 @@ class ForeignMembers(Members):
             answers = ask(estimator, X, output, self.classes)
             if output == "class":
                 scores += class_votes(answers, alpha, scores.shape[1])
+            elif output == "value":
+                scores += alpha * answers
             else:
                 scores += alpha * log_share_votes(answers, self.smoothing)
 

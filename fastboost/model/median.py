@@ -9,6 +9,7 @@ import numpy as np
 from ..data import count_rows, take_rows
 from ..ops._runtime import Array
 from ..ops.median import weighted_medians
+from .additive import regression_loss
 from .ensemble import ALPHA, Ensemble
 
 _BLOCK_CELLS = 2**20
@@ -42,4 +43,4 @@ class MedianEnsemble(Ensemble):
         return add
 
     def error(self, scores: Array, targets: Array, weights: Array) -> float:
-        return float((weights * (scores[:, 0] - targets) ** 2).sum())
+        return regression_loss(targets - scores[:, 0], weights, None)

@@ -1,6 +1,5 @@
 """A boosted classifier, whose scores are the sum of its members' votes."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,16 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from .._state import State
-from ..data import count_rows
 from ..ops._runtime import Array
 from ..ops.probabilities import log_softmax, softmax
 from ..ops.trees.nodes import majorities
-from .ensemble import MAX_LEAD, TEMPERATURE, Ensemble
-from .members import Surface
+from .additive import AdditiveEnsemble
+from .ensemble import MAX_LEAD, TEMPERATURE
 
 
 @dataclass(frozen=True, eq=False)
-class VotingEnsemble(Ensemble):
+class VotingEnsemble(AdditiveEnsemble):
     tolerance: float  # a lead below this share of the greatest possible is a tie
 
     @cached_property
@@ -34,32 +32,6 @@ class VotingEnsemble(Ensemble):
         records = self.records.copy()
         records[:, TEMPERATURE] = temperatures
         return replace(self, records=records)
-
-    def scores(self, X: Any) -> Array:
-        scores = self.starting_scores(X)
-        self.members.add_votes(X, scores)
-        return scores
-
-    def starting_scores(self, X: Any) -> Array:
-        shape = count_rows(X), len(self.base)
-        return np.full(shape, self.base) if self.base.any() else np.zeros(shape)
-
-    def stages(self, X: Any) -> Iterator[Array]:
-        scores = self.starting_scores(X)
-        return (scores for _ in self.members.add_in_stages(X, scores, self.members_per_round))
-
-    def running_scores(self, X: Any) -> Callable[[Self], Array]:
-        scores = self.scores(X)
-
-        def add(later: Self) -> Array:
-            later.members.add_votes(X, scores)
-            return scores
-
-        return add
-
-    def surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
-        starts_at_zero = self.n_rounds and not self.base.any()
-        return self.members.surface(at, features, xs) if starts_at_zero else None
 
     def error(self, scores: Array, targets: Array, weights: Array) -> float:
         return float(weights[self._answer(scores, "class") != targets].sum())

@@ -23,8 +23,8 @@ def best_stump(
         Class labels of any type that can be sorted. A continuous target is refused.
     sample_weight : array of shape (n_rows,), optional
         Not negative, and not all zero.
-    criterion : {"error", "gini"}, default="error"
-        Minimise the weighted error, or the weighted Gini impurity.
+    criterion : {"error", "gini", "entropy"}, default="error"
+        What the split minimises.
 
     Returns
     -------

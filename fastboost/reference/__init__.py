@@ -17,12 +17,13 @@ from .perceptron import train_perceptron
 from .sampling import roulette
 from .ssvm import bfgs_update, gram, solve_ssvm, ssvm_objective
 from .trees import best_stump, grow_tree, predict_tree
-from .variants import boost_regression, boost_variant
+from .variants import boost_gradient, boost_regression, boost_variant
 
 __all__ = [
     "best_stump",
     "bfgs_update",
     "boost",
+    "boost_gradient",
     "boost_linear_svms",
     "boost_regression",
     "boost_trees",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .sampling import roulette
+from .sampling import choose_subset, count_draws
 from .ssvm import gram, solve_ssvm
 from .trees import grow_tree, majority, predict_tree
 
@@ -41,7 +41,8 @@ def boost(
     *,
     n_estimators: int = 50,
     learning_rate: float = 1.0,
-    resample: bool = False,
+    resample: bool | str = False,
+    subsample: float = 1.0,
     max_error: float = 1.0,
     max_redraws: int = 100,
     seed: int = 0,
@@ -54,7 +55,7 @@ def boost(
         The table and its labels.
     learner : callable
         From class indices, and weights with mean 1, to a function from a table to class indices.
-    n_estimators, learning_rate, resample, max_error, max_redraws, seed
+    n_estimators, learning_rate, resample, subsample, max_error, max_redraws, seed
         As for `AdaBoostClassifier`, whose `random_state` is the seed.
 
     Returns
@@ -67,10 +68,12 @@ def boost(
     weights, ensemble = np.full(n, 1 / n), Ensemble(classes, [], [], [], [])
     for index in range(n_estimators):
         rng = np.random.default_rng((seed, index))
-        for _ in range(1 + max_redraws * resample):
-            counts = (
-                np.bincount(roulette(weights, n, rng=rng), minlength=n) if resample else n * weights
-            )
+        for _ in range(1 + max_redraws * bool(resample or subsample < 1)):
+            if resample:
+                counts = count_draws(weights, labels * (resample == "balanced"), subsample, rng)
+            else:
+                counts = weights * choose_subset(n, subsample, rng)
+            counts *= n / counts.sum()
             hypothesis = learner(labels, counts)
             wrong = hypothesis(rows) != labels
             error = weights[wrong].sum()

@@ -23,5 +23,5 @@ def test_only_the_listed_differences_fail(tmp_path):
     command = [sys.executable, "-c", PROGRAM, settings]
     output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     page = (ROOT / "docs" / "scikit-learn.md").read_text(encoding="utf-8")
-    assert int(re.search(r"(\d+) passed", output)[1]) >= 35
+    assert int(re.search(r"(\d+) passed", output)[1]) >= 39
     assert set(re.findall(r"FAILED \S*::(\w+)", output)) == set(re.findall(r"`(test_\w+)`", page))

@@ -1,13 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.datasets import make_classification
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import fastboost
 from fastboost import (
     AdaBoostClassifier,
     DecisionStump,
     DecisionTree,
+    RegressionTree,
 )
 
 
@@ -68,3 +72,128 @@ def test_infinity_at_predict_is_refused_by_column_name():
     X = pd.DataFrame({"age": [1.0, 2.0], "income": [1.0, 1.0]})
     with pytest.raises(ValueError, match="infinity in column 'income'"):
         DecisionTree().fit(X, [0, 1]).predict(X.assign(income=np.inf))
+
+
+SETTINGS = [
+    {"criterion": "entropy", "max_depth": 4},
+    {"max_leaf_nodes": 12},
+    {"max_leaf_nodes": 9, "max_depth": 4, "criterion": "log_loss"},
+    {"min_samples_split": 0.3},
+    {"min_samples_split": 400, "min_samples_leaf": 0.02},
+    {"min_impurity_decrease": 0.004},
+    {"min_impurity_decrease": 0.01, "criterion": "entropy"},
+    {"class_weight": {0: 1.3}, "max_depth": 3},
+    {"class_weight": "balanced", "max_depth": 3},
+    {"monotonic_cst": [1, -1, 0, 0, 1], "max_depth": 4},
+    {"monotonic_cst": [0, 1, 1, -1, 0], "max_leaf_nodes": 10},
+]
+
+
+def _noisy_table(rng):
+    X = rng.standard_normal((3000, 5)).astype(np.float32).astype(float)
+    return X, X[:, 0] + np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 3] + rng.standard_normal(3000)
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+@pytest.mark.parametrize("edges", [[0.5], [-1, 1]])
+def test_scikit_learns_trees_give_its_rounds_on_our_kernels(rng, settings, edges):
+    (X, signal), weights = _noisy_table(rng), rng.uniform(1, 2, 3000)
+    y = np.digitize(signal, edges[: 1 if "monotonic_cst" in settings else 2])
+    tree = DecisionTreeClassifier(**{"min_weight_fraction_leaf": 0.01} | settings)
+    ours, theirs = (
+        module.AdaBoostClassifier(tree, n_estimators=5).fit(X, y, weights)
+        for module in (fastboost, ensemble)
+    )
+    assert ours.compiled_
+    np.testing.assert_allclose(ours.estimator_errors_, theirs.estimator_errors_[: len(ours)])
+    np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(ours[0].predict_proba(X), theirs[0].predict_proba(X), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "settings", [s for s in SETTINGS if not {"criterion", "class_weight"} & s.keys()], ids=str
+)
+def test_regression_trees_take_scikit_learns_settings(rng, settings):
+    (X, y), settings = _noisy_table(rng), {"max_depth": None, "min_samples_leaf": 9} | settings
+    ours, theirs = (
+        cls(**settings).fit(X, y).predict(X) for cls in (RegressionTree, DecisionTreeRegressor)
+    )
+    np.testing.assert_allclose(ours, theirs)
+
+
+def test_scikit_learns_categorical_trees_give_its_rounds(rng):
+    X, signal = _noisy_table(rng)
+    frame = pd.DataFrame({"x": X[:, 0], "c": pd.Categorical(np.round(2 * X[:, 1]).astype(str))})
+    tree = DecisionTreeClassifier(max_depth=1, categorical_features="from_dtype")
+    ours = AdaBoostClassifier(tree, n_estimators=3).fit(frame, signal > 0)
+    weights = [np.ones(3000), *ours.staged_sample_weights(frame, signal > 0)]
+    assert ours.compiled_
+    for member, sample_weight in zip(ours, weights, strict=False):
+        expected = tree.fit(frame, signal > 0, sample_weight).predict_proba(frame)
+        np.testing.assert_allclose(member.predict_proba(frame), expected)
+
+
+@pytest.mark.parametrize("settings", [{"splitter": "random"}, {"ccp_alpha": 0.01}], ids=str)
+def test_a_fit_that_falls_back_to_scikit_learn_shows_it(moons, settings):
+    tree = DecisionTreeClassifier(max_depth=2, **settings)
+    assert not AdaBoostClassifier(tree, n_estimators=2, random_state=0).fit(*moons).compiled_
+
+
+def test_max_features_draws_afresh_in_each_round_and_follows_the_seed(rng):
+    X, signal = _noisy_table(rng)
+    first, again, other = (
+        AdaBoostClassifier(DecisionStump(max_features=1), random_state=seed).fit(X, signal > 0)
+        for seed in (0, 0, 1)
+    )
+    features = [stump.feature_ for stump in first]
+    assert set(features) == set(range(5))
+    assert [stump.feature_ for stump in again] == features != [stump.feature_ for stump in other]
+    assert clone(first[0]).fit(X, signal > 0).feature_ == features[0]
+
+
+@pytest.mark.parametrize(
+    "algorithm", ["SAMME", "SAMME.R", "gentle", "logit", "R2", "least_squares", "quantile"]
+)
+def test_a_boosted_model_is_monotone(rng, algorithm):
+    (X, y), limits = _noisy_table(rng), {"max_depth": 5, "monotonic_cst": [0, 1, -1, 0, 0]}
+    options = {"algorithm": algorithm, "n_estimators": 15, "subsample": 0.5, "random_state": 0}
+    options["l2_regularization"] = 0 if algorithm in ("SAMME", "R2") else 20
+    if algorithm in ("R2", "least_squares", "quantile"):
+        respond = fastboost.AdaBoostRegressor(RegressionTree(**limits), **options).fit(X, y).predict
+    else:
+        respond = (
+            AdaBoostClassifier(DecisionTree(**limits), **options).fit(X, y > 0).decision_function
+        )
+    rises = respond(X + rng.exponential(0.3, (3000, 5)) * limits["monotonic_cst"]) - respond(X)
+    assert rises.min() >= -1e-12
+    assert rises.max() > 0.1
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"max_leaf_nodes": 1},
+        {"min_samples_split": 1},
+        {"min_samples_leaf": 1.5},
+        {"min_impurity_decrease": -1},
+        {"max_features": 0},
+        {"max_features": "auto"},
+        {"monotonic_cst": [1]},
+        {"monotonic_cst": [2, 0]},
+        {"monotonic_cst": [0, 1]},
+        {"class_weight": {"z": 2}},
+    ],
+    ids=str,
+)
+def test_bad_settings_are_named(setting):
+    X = pd.DataFrame({"x": [1, 2, 3], "c": ["a", "b", "a"]})
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        DecisionTree(**setting).fit(X, [0, 1, 1])
+
+
+@pytest.mark.parametrize("algorithm", ["SAMME", "gentle", "logit"])
+def test_monotone_constraints_are_refused_for_many_classes(algorithm):
+    with pytest.raises(ValueError, match="two classes"):
+        AdaBoostClassifier(DecisionStump(monotonic_cst=[1]), algorithm=algorithm).fit(
+            [[0], [1], [2]], [0, 1, 2]
+        )

@@ -5,11 +5,12 @@ from typing import Any
 from ...ops._checks import check_choice
 from .base import Variant
 from .gentle import Gentle
+from .gradient import Gradient
 from .logit import Logit
 from .r2 import LOSSES, R2
 from .real import Real
 
-__all__ = ["ALGORITHMS", "R2_LOSSES", "Variant", "find_algorithm"]
+__all__ = ["ALGORITHMS", "R2_LOSSES", "Gradient", "Variant", "find_algorithm"]
 
 ALGORITHMS = {"SAMME": Variant(), "SAMME.R": Real(), "gentle": Gentle(), "logit": Logit()}
 R2_LOSSES = {name: R2(loss) for name, loss in LOSSES.items()}

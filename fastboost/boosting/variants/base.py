@@ -58,6 +58,7 @@ class Variant:
         ----------
         class_weights : ndarray of shape (n_leaves, n_classes)
             The weight of each class in each leaf, out of 1 in all. Some leaves hold none.
+            `l2_regularization` is added, in equal parts for the classes.
         half_row : float
             Half the starting weight of one row, to smooth those with.
 
@@ -105,14 +106,18 @@ class Variant:
             else None
         )
 
+    def _has_leaf_values(self) -> bool:
+        """Whether there is anything for `l2_regularization` to shrink."""
+        return self._overrides("leaf_votes")
+
     def _bounds_error(self, n_classes: int) -> bool:
         """Whether the product of the normalisers bounds the training error."""
         return not self._overrides("weights") and (
             n_classes <= 2 or not self._overrides("leaf_votes")
         )
 
-    def _booster(self, task: Task, rate: float) -> Booster:
-        return VotingBooster(task, rate, self)
+    def _booster(self, task: Task, rate: float, l2: float) -> Booster:
+        return VotingBooster(task, rate, l2, self)
 
     def _ensemble(self, task: Task, has_rounds: bool, **fields: Any) -> Ensemble:
         """The fitted value. Without rounds, it predicts the prior."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from ...learners.protocol import Learner, Task
 from ...ops._runtime import Array
-from ..booster import Booster, Draws, Proposal, Round
+from ..booster import Booster, Proposal, Round
+from ..draws import Draws
 from .base import Variant
 from .samme import VotingBooster
 
@@ -26,8 +27,8 @@ class Gentle(Variant):
     def _unmet_need(self, learner: Learner) -> str | None:
         return None if learner.fits_least_squares else LEAST_SQUARES
 
-    def _booster(self, task: Task, rate: float) -> Booster:
-        return (_AgainstRest if task.n_classes > 2 else VotingBooster)(task, rate, self)
+    def _booster(self, task: Task, rate: float, l2: float) -> Booster:
+        return (_AgainstRest if task.n_classes > 2 else VotingBooster)(task, rate, l2, self)
 
 
 class _AgainstRest(Booster):
@@ -35,13 +36,13 @@ class _AgainstRest(Booster):
 
     chance = math.inf
 
-    def __init__(self, task: Task, rate: float, variant: Variant) -> None:
-        super().__init__(task, rate)
+    def __init__(self, task: Task, rate: float, l2: float, variant: Variant) -> None:
+        super().__init__(task, rate, l2)
         self._boosters = []
         for label in range(task.n_classes):
             is_member = (task.targets == label).view(np.uint8)
             against_rest = task._replace(targets=is_member, classes=np.array([False, True]))
-            self._boosters.append(VotingBooster(against_rest, rate, variant))
+            self._boosters.append(VotingBooster(against_rest, rate, l2, variant))
             self._boosters[-1].stops_when_perfect = False
 
     def prepare(self, learner: Learner) -> None:
@@ -55,7 +56,7 @@ class _AgainstRest(Booster):
             assert self.scores is not None
             booster.scores = self.scores[:, label : label + 1]
 
-    def propose(self, index: int, draws: Draws) -> Proposal:
+    def propose(self, index: int, draws: Draws | None) -> Proposal:
         parts = [booster.propose(index, draws) for booster in self._boosters]
         errors = [part.error for part in parts]
         error = sum(errors) / len(errors)

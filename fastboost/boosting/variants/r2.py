@@ -12,7 +12,8 @@ from ...model.ensemble import ALPHA, Ensemble
 from ...model.median import MedianEnsemble
 from ...model.members import Member
 from ...ops._runtime import Array
-from ..booster import Booster, Draws, Proposal, Round
+from ..booster import Booster, Proposal, Round
+from ..draws import Draws
 from .base import Variant
 
 LOSSES: dict[str, Callable[[Array], Array]] = {
@@ -28,7 +29,7 @@ class R2(Variant):
     def __init__(self, loss: Callable[[Array], Array]) -> None:
         self.loss = loss
 
-    def _booster(self, task: Task, rate: float) -> Booster:
+    def _booster(self, task: Task, rate: float, l2: float) -> Booster:
         return _R2Booster(task, rate, self.loss)
 
     def _ensemble(self, task: Task, has_rounds: bool, **fields: Any) -> Ensemble:
@@ -40,15 +41,16 @@ class _R2Booster(Booster):
     chance = 0.5
 
     def __init__(self, task: Task, rate: float, loss: Callable[[Array], Array]) -> None:
-        super().__init__(task, rate)
+        super().__init__(task, rate, 0.0)
         self._loss, self._scratch = loss, np.empty(len(task.targets))
 
     def keep_scores(self) -> None:
         """A median is no running sum."""
 
-    def propose(self, index: int, draws: Draws) -> Proposal:
+    def propose(self, index: int, draws: Draws | None) -> Proposal:
         fit = self._train(index, draws)
-        assert fit is not None  # a draw for regression is never refused
+        if fit is None:
+            return Proposal(1.0, None)
         predictions = fit.outputs[:, 0].take(fit.leaves)
         losses = self._losses(predictions)
         error = float(np.einsum("i,i", self.weights, losses))

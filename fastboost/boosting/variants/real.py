@@ -14,5 +14,5 @@ class Real(Variant):
     def _unmet_need(self, learner: Learner) -> str | None:
         return None if learner.gives_shares else "a learner with predict_proba, such as a tree"
 
-    def _booster(self, task: Task, rate: float) -> Booster:
-        return super()._booster(task._replace(output="shares"), rate)
+    def _booster(self, task: Task, rate: float, l2: float) -> Booster:
+        return super()._booster(task._replace(output="shares"), rate, l2)

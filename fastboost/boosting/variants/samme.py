@@ -16,7 +16,8 @@ from ...ops import _checks as checks
 from ...ops._runtime import Array
 from ...ops.reweighting import exponential_factors, misclassified, rescale
 from ...ops.trees.nodes import majorities
-from ..booster import Booster, Draws, Proposal, Round, class_totals
+from ..booster import Booster, Proposal, Round, class_totals
+from ..draws import Draws
 
 if TYPE_CHECKING:
     from .base import Variant
@@ -27,8 +28,8 @@ _LARGEST_EXPONENT = 700.0
 class VotingBooster(Booster):
     stops_when_perfect = True
 
-    def __init__(self, task: Task, rate: float, variant: Variant) -> None:
-        super().__init__(task, rate)
+    def __init__(self, task: Task, rate: float, l2: float, variant: Variant) -> None:
+        super().__init__(task, rate, l2)
         self._variant, self._n_classes, self._n_columns = variant, task.n_classes, task.n_columns
         self.chance = 1 - 1 / self._n_classes
         self._factors: Array | None = None  # [leaf, class], if they are all that the last round did
@@ -38,7 +39,7 @@ class VotingBooster(Booster):
             self.keep_scores()
             self.follow(np.zeros((len(self.weights), self._n_columns)))
 
-    def propose(self, index: int, draws: Draws) -> Proposal:
+    def propose(self, index: int, draws: Draws | None) -> Proposal:
         factors, self._factors = self._factors, None
         fit = self._train(index, draws, factors)
         if fit is None:
@@ -69,7 +70,8 @@ class VotingBooster(Booster):
             if (choices[fit.leaves] == self.task.targets).all():
                 return self._outvote_all(fit, choices)
             return None  # the mistakes' weights have underflowed
-        votes = self._variant.leaf_votes(fit.outputs, self.task.half_row)
+        class_weights = fit.outputs + self.ridge / self._n_classes if self.ridge else fit.outputs
+        votes = self._variant.leaf_votes(class_weights, self.task.half_row)
         is_discrete = votes is None
         if votes is None:
             alpha = max_lead = self.rate * self._variant.alpha(error, self._n_classes)
@@ -78,6 +80,7 @@ class VotingBooster(Booster):
             votes = class_votes(choices, alpha, self._n_columns)
         else:
             alpha, votes = self.rate, self._check_votes(votes, len(totals)) * self.rate
+            votes = self.trainer.keep_order(fit, votes)
             max_lead = float((np.abs(votes) if self._n_columns == 1 else np.ptp(votes, 1)).max())
         if max_lead > _LARGEST_EXPONENT:
             return None

@@ -21,7 +21,7 @@ from .pool import (
     set_num_threads,
     task_count,
 )
-from .vector import aligned_zeros, exp, log1p
+from .vector import aligned_zeros, exp, log, log1p
 
 __all__ = [
     "Array",
@@ -40,6 +40,7 @@ __all__ = [
     "instruction",
     "kernel",
     "lesser",
+    "log",
     "log1p",
     "prefetch",
     "read_only",

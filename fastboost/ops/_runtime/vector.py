@@ -51,9 +51,24 @@ def exp(x: float) -> float:
 
 
 @inline("contract")
+def log(x: float) -> float:
+    """ln(x) for a positive, normal and finite x."""
+    return _log_plus(x, 0.0)
+
+
+@inline("contract")
 def log1p(x: float) -> float:
-    """ln(1 + x), as k ln(2) + 2 atanh(f / (2 + f)) with 1 + x = 2**k * (1 + f)."""
+    """ln(1 + x)."""
     total = 1.0 + x
+    result = _log_plus(total, (x - (total - 1.0)) / total)  # with what rounding took from 1 + x
+    result = x if x == math.inf else result
+    result = -math.inf if x == -1.0 else result
+    return result if x >= -1.0 else math.nan
+
+
+@inline("contract")
+def _log_plus(total: float, lost: float) -> float:
+    """ln(total) + lost, as k ln(2) + 2 atanh(f / (2 + f)) with total = 2**k * (1 + f)."""
     power = (bits_of(total) - _SQRT_HALF_BITS) >> 52
     f = from_bits(bits_of(total) - (power << 52)) - 1.0
     k = from_bits(bits_of(_ROUNDER) + power) - _ROUNDER
@@ -62,8 +77,4 @@ def log1p(x: float) -> float:
     z2 = z * z
     even = (((c[8] * z2 + c[6]) * z2 + c[4]) * z2 + c[2]) * z2 + c[0]
     odd = (((c[9] * z2 + c[7]) * z2 + c[5]) * z2 + c[3]) * z2 + c[1]
-    lost = (x - (total - 1.0)) / total  # what rounding took from 1 + x
-    result = k * _LN2_HIGH + (f - (s * (f - z * (odd * z + even)) - (lost + k * _LN2_LOW)))
-    result = x if x == math.inf else result
-    result = -math.inf if x == -1.0 else result
-    return result if x >= -1.0 else math.nan
+    return k * _LN2_HIGH + (f - (s * (f - z * (odd * z + even)) - (lost + k * _LN2_LOW)))

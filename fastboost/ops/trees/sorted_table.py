@@ -11,7 +11,8 @@ from .._runtime import Array, get_num_threads, read_only
 from ..reweighting import misclassified
 from . import inputs
 from .grow.criteria import CLASS_CRITERIA
-from .grow.grower import Tree, TreeGrower, TreeSettings
+from .grow.grower import Tree, TreeGrower
+from .grow.settings import TreeSettings
 from .grow.table import BinnedTable
 from .nodes import majorities
 from .results import GrownTree, Stump
@@ -114,8 +115,8 @@ class SortedTable:
             Class labels of any type that can be sorted. A continuous target is refused.
         sample_weight : array of shape (n_rows,), optional
             Not negative, and not all zero.
-        criterion : {"error", "gini"}, default="error"
-            Minimise the weighted error, or the weighted Gini impurity.
+        criterion : {"error", "gini", "entropy"}, default="error"
+            What the split minimises.
 
         Returns
         -------
@@ -158,8 +159,8 @@ class SortedTable:
         *,
         max_depth: int | None = 3,
         criterion: str = "gini",
-        min_samples_leaf: int = 1,
-        min_weight_fraction_leaf: float = 0.0,
+        random_state: Any = None,
+        **limits: Any,
     ) -> GrownTree:
         """Grow a classification or regression tree with exact splits.
 
@@ -171,12 +172,13 @@ class SortedTable:
             Not negative, and not all zero.
         max_depth : int or None, default=3
             None sets no limit.
-        criterion : {"gini", "error", "squared_error"}, default="gini"
+        criterion : {"gini", "entropy", "error", "squared_error"}, default="gini"
             What each split minimises. "squared_error" grows a regression tree.
-        min_samples_leaf : int, default=1
-            The fewest rows of positive weight in a leaf.
-        min_weight_fraction_leaf : float, default=0.0
-            The least share of the total weight in a leaf, up to 0.5.
+        random_state : int, Generator or None
+            Seeds `max_features`.
+        **limits
+            `min_samples_leaf`, `min_weight_fraction_leaf`, `min_samples_split`, `max_leaf_nodes`,
+            `min_impurity_decrease`, `max_features` and `monotonic_cst`, as for `DecisionTree`.
 
         Returns
         -------
@@ -191,14 +193,19 @@ class SortedTable:
         >>> tree.leaves.tolist(), tree.predict([[0], [5]]).tolist()
         ([1, 1, 2, 2], [2.0, 9.0])
         """
-        settings = TreeSettings(max_depth, criterion, min_samples_leaf, min_weight_fraction_leaf)
+        settings = TreeSettings(max_depth, criterion, **limits)
+        seed = (
+            int(np.random.default_rng(random_state).integers(2**32)) if settings.max_features else 0
+        )
         weights = checks.as_weights(sample_weight, "sample_weight", self.n_rows)
         columns = self.n_features, self._frame_columns
         if criterion not in CLASS_CRITERIA:
-            tree, leaves = self._search(settings, None, inputs.as_targets(y, self.n_rows), weights)
+            tree, leaves = self._search(
+                settings, None, inputs.as_targets(y, self.n_rows), weights, seed
+            )
             return GrownTree(leaves.astype(np.intp), tree.values[:, 0], None, None, tree, *columns)
         classes, labels = self._encoder.encode(y, self.n_rows)
-        tree, leaves = self._search(settings, len(classes), labels, weights)
+        tree, leaves = self._search(settings, len(classes), labels, weights, seed)
         values = classes[majorities(tree.values)]
         class_weights = tree.values[:, : len(classes)] * weights.max()
         return GrownTree(
@@ -238,7 +245,12 @@ class SortedTable:
         self._idle: dict[Any, list[tuple[TreeGrower, Array]]] = {}  # with scratch for weights
 
     def _search(
-        self, settings: TreeSettings, n_classes: int | None, targets: Array, weights: Array
+        self,
+        settings: TreeSettings,
+        n_classes: int | None,
+        targets: Array,
+        weights: Array,
+        seed: int = 0,
     ) -> tuple[Tree, Array]:
         """A tree for the weights over their largest, and each row's leaf.
 
@@ -253,7 +265,7 @@ class SortedTable:
             grower, scaled = idle.pop()
         except IndexError:
             grower, scaled = self.grower(settings, n_classes), np.empty(self.n_rows)
-        tree = grower.grow(targets, np.divide(weights, weights.max(), out=scaled))
+        tree = grower.grow(targets, np.divide(weights, weights.max(), out=scaled), seed=seed)
         leaves = grower.leaves.copy()
         idle.append((grower, scaled))
         return tree, leaves

@@ -32,6 +32,7 @@ class BinScan(Bundle):
     shares: Array  # [edge]: the share of the node's weight to its left
     gains: Array  # [edge]: at the next edge
     bounds: Array  # [edge]: on the gain between it and the next
+    spare: Array  # [3, edge]: for the criterion
     shortlist: Array  # of _LANE: the bins that may hold the winner
     shortlist_left: Array  # [entry, channel]: the sums to the left of the bin
     most_edges: int  # `tuning.EDGES_IN_CACHE`
@@ -47,6 +48,7 @@ def new_bin_scan(most_bins: int, n_channels: int) -> BinScan:
         shares=np.empty(size),
         gains=np.empty(size),
         bounds=np.empty(size),
+        spare=np.empty((3, size)),
         shortlist=np.empty(size + tuning.SHORTLIST, _LANE),
         shortlist_left=np.empty((size + tuning.SHORTLIST, n_channels)),
         most_edges=tuning.EDGES_IN_CACHE,

@@ -13,10 +13,12 @@ from ..nodes import TIE
 from .bin_scan import BinScan
 from .candidates import NO_GAIN, Search, offer_split
 from .columns import NEW_VALUE, ROW, Columns
-from .criteria import split_gain, surplus, weigh_edges
-from .growth import Growth, add_row, holds_row
+from .criteria import open_screen, surplus, weigh_edges, with_row
+from .criteria.screen import two_class_screen
+from .growth import Growth, add_row, holds_row, is_sampled
+from .offers import offer_threshold
 from .problem import Problem, is_present
-from .screen import open_screen, with_row
+from .rules.monotone import is_in_order
 
 
 @kernel()
@@ -34,6 +36,7 @@ def search_bins(
             while column < search.stop_feature and n_edges < scan.most_edges:
                 feature = columns.features[column]
                 is_searched = feature.n_bins > 1 and not feature.categorical
+                is_searched &= is_sampled(growth, node, column)
                 for missing_left in range(is_searched * (1 + (feature.missing < feature.stop))):
                     lane = scan.lanes[n_lanes]
                     lane.feature, lane.bin = column, feature.first_bin
@@ -43,6 +46,8 @@ def search_bins(
                 column += 1
             _fill_shares(growth, problem, scan, node, n_edges)
             weigh_edges(search, growth, problem, scan, node, n_edges)
+            if len(growth.directions):
+                _forbid_disorder(columns, growth, problem, scan, node, n_lanes)
             floor = _best_edge(growth, problem, scan, node, n_edges) - TIE
             if floor > state.floor:
                 state.floor = floor  # other threads race here, but any such floor is valid
@@ -100,6 +105,24 @@ def _fill_shares(growth: Growth, problem: Problem, scan: BinScan, node: int, n_e
         left = scan.left[label]
         for i in range(n_edges):
             shares[i] += left[i] * scale
+
+
+@inline()
+def _forbid_disorder(
+    columns: Columns, growth: Growth, problem: Problem, scan: BinScan, node: int, n_lanes: int
+) -> None:
+    """An edge that breaks a monotone constraint must neither win nor raise the floor."""
+    start = 0
+    for index in range(n_lanes):
+        column = scan.lanes[index].feature
+        stop = start + columns.features[column].n_bins
+        for i in range(start, stop if growth.directions[column] else start):
+            share, second = scan.shares[i + 1], scan.left[1, i + 1]
+            if not is_in_order(growth, problem, node, np.int64(column), share, second):
+                scan.gains[i] = NO_GAIN
+        if growth.directions[column]:  # the next lane may start with missing values on the left
+            scan.gains[stop] = NO_GAIN
+        start = stop + 1
 
 
 @inline("contract", "reassoc", "nnan", "nsz")
@@ -190,7 +213,9 @@ def _may_gain(
     is_small: bool,
 ) -> bool:
     """Whether a threshold among these rows might gain `bar`. It uses up `left`."""
-    screen, scale = open_screen(growth, problem, node, left), 1 / growth.states[node].weight
+    screen, scale = two_class_screen(growth, node, left), 1 / growth.states[node].weight
+    if problem.n_classes > 2:
+        screen = open_screen(search, growth, problem, node, left)
     most, is_new = -1.0, False
     for i in range(len(entries)):
         row, is_new = entries[i] & ROW, is_new | ((entries[i] >= NEW_VALUE) & (i > 0))
@@ -204,7 +229,8 @@ def _may_gain(
             screen = screen[0] + weight * scale, screen[1] + weight * scale * target, 0.0, screen[3]
         else:
             label = problem.labels[row]
-            screen = with_row(screen, weight, left[label], growth.totals[node, label], scale)
+            part, prior = left[label] * scale, growth.totals[node, label] * scale
+            screen = with_row(search, screen, weight * scale, part, prior)
             left[label] += weight
     return most >= 0
 
@@ -226,9 +252,7 @@ def _offer_thresholds(
         row, value_start = entry & ROW, position if entry >= NEW_VALUE else value_start
         if holds_row(growth, problem, node, row):
             if 0 <= last < value_start:
-                gain, share = split_gain(search, growth, problem, node)
-                count = search.left[node, problem.n_channels - 1]
-                offer_split(growth, problem, search, node, gain, share, count, last, position)
+                offer_threshold(growth, problem, search, node, last, position)
             last = position
             label = 0 if problem.is_regression else problem.labels[row]
             add_row(growth, problem, row, problem.weights[row], label, search.left, node)

@@ -24,7 +24,7 @@ from ..nodes import TIE
 from .candidates import NO_GAIN, Search, offer_split
 from .columns import ROW, Columns
 from .criteria import split_gain
-from .growth import Growth, add_row
+from .growth import Growth, add_row, is_sampled
 from .noise import LEAST_CREDIT, chance_allowances, sum_noise
 from .problem import Problem, bind_step, weight_of
 from .radix import INDEX_BITS, new_counts, sort_keys
@@ -136,7 +136,7 @@ def _search_categories(
         if not has_histograms:
             _link_rows(columns, growth, scan, column)
         for node in range(first, stop):
-            if not growth.states[node].open:
+            if not (growth.states[node].open and is_sampled(growth, node, column)):
                 continue
             if has_histograms:
                 count = _copy_bins(columns, sums, scan, node, column)

@@ -1,6 +1,5 @@
 """Growing one tree after another on the same table, a level at a time."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,35 +14,13 @@ from .criteria import CLASS_CRITERIA, CRITERIA
 from .growth import fill_leaf_values, new_growth, open_level, plant_root
 from .noise import least_credits
 from .problem import Problem, bind_step
+from .rules import choose_rules
 from .search import LevelSearch
+from .settings import TreeSettings, count_rows
 from .table import BinnedTable
 
 _NO_SETS = np.zeros((0, 0), np.uint8)
 _NO_LABELS, _NO_FLOATS = read_only(np.zeros(0, np.uint8)), read_only(np.zeros(0))
-
-
-@dataclass(frozen=True)
-class TreeSettings:
-    """The shape of a tree, checked."""
-
-    max_depth: int | None = 3  # None for no limit
-    criterion: str = "gini"  # or "error", or "squared_error" for regression
-    min_samples_leaf: int = 1  # the fewest rows of positive weight in a leaf
-    min_weight_fraction_leaf: float = 0.0  # the least share of the total weight in a leaf
-
-    def __post_init__(self) -> None:
-        checks.check_choice(self.criterion, "criterion", CRITERIA)
-        depth = None if self.max_depth is None else checks.as_count(self.max_depth, "max_depth", 1)
-        min_leaf = checks.as_count(self.min_samples_leaf, "min_samples_leaf", 1)
-        fraction = checks.as_real(
-            self.min_weight_fraction_leaf, "min_weight_fraction_leaf", at_least=0.0
-        )
-        if fraction > 0.5:
-            raise ValueError(f"min_weight_fraction_leaf must be at most 0.5, got {fraction}")
-        # Python's own numbers: a NumPy scalar would have the kernels compiled for its type.
-        vars(self).update(
-            max_depth=depth, min_samples_leaf=min_leaf, min_weight_fraction_leaf=fraction
-        )
 
 
 class Tree(NamedTuple):
@@ -76,13 +53,22 @@ class TreeGrower:
         self._table, self._settings = table, settings
         self._is_regression, self._n_classes = n_classes is None, max(int(n_classes or 2), 2)
         self._target_type = np.float64 if self._is_regression else index_type(self._n_classes)
-        self._max_depth = min(settings.max_depth or table.n_rows, table.n_rows)
+        limits = settings.max_depth, settings.max_leaf_nodes and settings.max_leaf_nodes - 1
+        self._max_depth = min(filter(None, (*limits, table.n_rows)))
         self._problem = example = self._pose(np.zeros(0, self._target_type), _NO_FLOATS)
         self._targets: Array | None = None  # the caller's arrays that `_problem` reads
         self._weights: Array | None = None
         self._has_tree = False  # whether the scratch holds a whole tree, to carry the root from
 
-        self._growth = growth = new_growth(table.n_rows, self._max_depth, example)
+        is_sampled = settings.count_features(table.n_features) < table.n_features
+        self._growth = growth = new_growth(
+            table.n_rows,
+            _most_nodes(table.n_rows, self._max_depth, settings.max_leaf_nodes),
+            example,
+            table.n_features * is_sampled,
+            _check_directions(settings, table, self._n_classes),
+        )
+        self._rules = choose_rules(settings, growth)
         criterion, credits = (
             CRITERIA[settings.criterion],
             least_credits(table.n_categories, is_proven),
@@ -91,9 +77,8 @@ class TreeGrower:
         self._category_sets = search.categories.sets if search.categories else _NO_SETS
         self.leaves = growth.node_of_row
         if self._is_regression:
-            leaf_sums, n_columns = np.zeros((len(growth.nodes), 1)), 1
-            means = leaf_sums.ravel()
-            self._sums = [bind_step(totals.sum_targets, growth, means, tuning.FEW_NODES, example)]
+            leaf_sums, n_columns = growth.means.reshape(-1, 1), 1
+            self._sums = [bind_step(totals.sum_targets, growth, tuning.FEW_NODES, example)]
         else:
             leaf_sums, n_columns = growth.totals, self._n_classes
             self._sums = [bind_step(totals.sum_classes, growth, example)]
@@ -117,7 +102,9 @@ class TreeGrower:
         marks = np.zeros(table.n_rows, bool)
         self._move_marked_rows = bind(routing.move_marked_rows, table.columns, growth, marks)
 
-    def grow(self, targets: Array, weights: Array, factors: Array | None = None) -> Tree:
+    def grow(
+        self, targets: Array, weights: Array, factors: Array | None = None, seed: int = 0
+    ) -> Tree:
         """Grow a tree, and leave each row's leaf in `leaves`. The values are not checked.
 
         Parameters
@@ -129,29 +116,44 @@ class TreeGrower:
         factors : array [node, class], optional
             All that has changed the weights since the last tree: a factor for each class in each
             of its leaves. It spares reading most rows, if `targets` is the same array as then.
+        seed : int
+            For the choice of features under `max_features`.
         """
         if targets is not self._targets or not self._has_tree or self._is_regression:
             factors = None
         self._has_tree = False
         problem = self._problem_of(targets, weights)
         self._begin(problem, factors)
-        n_nodes = 1
+        for rule in self._rules:
+            rule.begin(seed)
+        level = slice(0, 1)
         for depth in range(self._max_depth):
             n_open = self._open_level(problem)
             if depth and not n_open:  # even a closed root needs its histogram, to be carried
                 break
-            self._search.run(problem, n_nodes)
-            while self._settle_splits(problem):
-                self._search.run(problem, n_nodes, again=True)
+            self._split_level(problem, level)
             n_children, has_sets = self._make_children()
             self._move_rows(n_children, has_sets, depth)
             if not n_children:
                 break
-            n_nodes += n_children
+            level = slice(level.stop, level.stop + n_children)
             for step in self._sums:
                 step(problem)
         self._has_tree = True
-        return self._copy_tree(n_nodes)
+        return self._finish(level.stop)
+
+    def _split_level(self, problem: Problem, level: slice) -> None:
+        """Settle the split of each node in the level that is to have one."""
+        for rule in self._rules:
+            rule.prepare(problem, level)
+        self._search.run(problem, level.stop)
+        while self._settle_splits(problem) or self._reopen(level):
+            self._search.run(problem, level.stop, again=True)
+        for rule in self._rules:
+            rule.veto(level)
+
+    def _reopen(self, level: slice) -> bool:
+        return bool(self._rules) and any(rule.reopen(level) for rule in self._rules)
 
     def _problem_of(self, targets: Array, weights: Array) -> Problem:
         """Kernels read the caller's arrays in place, so the same arrays make the same problem."""
@@ -168,7 +170,7 @@ class TreeGrower:
 
     def _pose(self, targets: Array, weights: Array) -> Problem:
         """Two classes, and leaves of any size, get kernels of their own, which are quicker."""
-        min_leaf = min(self._settings.min_samples_leaf, self._table.n_rows + 1)
+        min_leaf = count_rows(self._settings.min_samples_leaf, self._table.n_rows)
         as_size = Constant if self._n_classes == 2 else int
         return Problem(
             weights=read_only(weights),
@@ -214,11 +216,37 @@ class TreeGrower:
             arguments = (table.values, growth, self._category_sets)
             run_ranges(routing.look_up_rows, table.n_rows, *arguments, cost=cost)
 
-    def _copy_tree(self, n_nodes: int) -> Tree:
+    def _finish(self, n_nodes: int) -> Tree:
+        for rule in self._rules:
+            rule.finish()
+            n_nodes = int(self._growth.level["stop"][0])
         self._fill_values()
         nodes = np.frombuffer(self._growth.nodes[:n_nodes].tobytes(), NODE)  # quicker than copy
         values = self._values[:n_nodes].copy()
+        for rule in self._rules:
+            rule.adjust(values)
         sets = self._category_sets
         if len(sets):
             sets = sets[nodes["category_set"][nodes["category_set"] >= 0]]
         return Tree(nodes, values, sets)
+
+
+def _most_nodes(n_rows: int, max_depth: int, max_leaves: int | None) -> int:
+    """While a tree grows best first, any level may hold all the splits that it is allowed."""
+    most = min(2 ** (min(max_depth, 32) + 1), 2 * n_rows) - 1
+    return min(most, 2 * max_depth * (max_leaves - 1) + 1) if max_leaves else most
+
+
+def _check_directions(settings: TreeSettings, table: BinnedTable, n_classes: int) -> Array:
+    directions = np.array(settings.monotonic_cst or (), np.int64)
+    if settings.monotonic_cst is not None:
+        checks.check_length(directions, "monotonic_cst", table.n_features)
+    if not directions.any():
+        return np.zeros(0, np.int64)
+    if n_classes > 2:
+        raise ValueError("monotonic_cst needs regression or two classes")
+    if len(columns := np.flatnonzero(directions * table.n_categories)):
+        raise ValueError(
+            f"monotonic_cst constrains column {columns[0]}, whose categories have no order"
+        )
+    return directions

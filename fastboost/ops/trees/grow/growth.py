@@ -5,6 +5,7 @@ node's, and gains are in those units until a split is settled.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +22,12 @@ NODE_STATE = record_type(
         ("rounding", np.float64),  # bounds the error in the node's histogram
         ("low", np.float64),  # the least of its regression targets
         ("high", np.float64),  # the greatest
+        ("lowest", np.float64),  # the least value that monotone constraints allow it
+        ("highest", np.float64),  # the greatest
         ("row_share", np.float64),  # the part of a sample of all rows that lies in the node
         ("cut", np.int64),  # the first position that goes right
+        ("window_start", np.int32),  # the first of the `feature_ranks` that it searches
+        ("window_size", np.int32),  # their number
         ("parent", np.int32),  # 0 for the root
         ("moved_by", np.int32),  # the feature whose walk may move the node's rows, or -1
         ("default", np.int32),  # where rows go unless a walk moves them
@@ -51,23 +56,41 @@ class Growth(Bundle):
     nodes: Array  # [node] of NODE: the tree itself
     states: Array  # [node] of NODE_STATE
     totals: Array  # [node, channel]: the sums over its rows
+    means: Array  # [node]: of its targets; regression only
     level: Array  # one LEVEL: the newest nodes
     node_of_row: Array  # [row]: its deepest node so far
     shares: Array  # [row]: how far its target lies through its node's range; regression only
+    feature_ranks: Array  # [feature]: its place in this tree's shuffle; empty if all are searched
+    directions: Array  # [feature]: 1 or -1 if values must rise or fall along it; empty if none must
 
 
-def new_growth(n_rows: int, max_depth: int, problem: Problem) -> Growth:
-    """Allocate for the largest tree that the depth and the rows allow."""
-    n_nodes = min(2 ** (min(max_depth, 32) + 1), 2 * n_rows) + 1
+def new_growth(
+    n_rows: int, n_nodes: int, problem: Problem, n_shuffled: int, directions: Array
+) -> Growth:
+    """Allocate for up to `n_nodes`."""
+    n_nodes += 2
     n_nodes -= 2 * (n_nodes == 257)  # depth 7 needs 255 nodes, which a byte can index
     return Growth(
         nodes=np.zeros(n_nodes, NODE),
         states=np.zeros(n_nodes, NODE_STATE),
         totals=np.zeros((n_nodes, problem.n_channels)),
+        means=np.zeros(n_nodes),
         level=np.zeros(1, LEVEL),
         node_of_row=np.zeros(n_rows, index_type(n_nodes)),
         shares=np.zeros(n_rows if problem.is_regression else 0),
+        feature_ranks=np.zeros(n_shuffled, np.int64),
+        directions=directions,
     )
+
+
+@inline()
+def is_sampled(growth: Growth, node: int, column: Any) -> bool:
+    """Whether a node searches a feature; see `rules/sampling.py`."""
+    n_features, state = len(growth.feature_ranks), growth.states[node]
+    if n_features == 0:
+        return True
+    place = growth.feature_ranks[column] - state.window_start
+    return place + n_features * (place < 0) < state.window_size
 
 
 @inline()

@@ -8,20 +8,20 @@ A feature with missing values is swept twice, with them on the right and then on
 first sweep ends at the split of missing from present.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ..._runtime import Array, Bundle, greater, inline, kernel, lesser, prefetch, record_type
 from ..nodes import TIE
-from .candidates import NO_GAIN, Search, offer_split
+from .candidates import NO_GAIN, Search
 from .columns import NEW_VALUE, ROW, Columns
-from .criteria import split_gain, surplus
-from .growth import Growth, add_row
+from .criteria import most_gain, open_screen, surplus, with_row
+from .criteria.screen import two_class_screen
+from .growth import Growth, add_row, is_sampled
+from .offers import offer_threshold
 from .problem import Problem, is_present, weight_of
-from .screen import open_screen, with_row
 
 _LOOKAHEAD = 32
+_OUT_OF_REACH = 1e30  # of any gain
 
 TAG = record_type(
     [
@@ -35,9 +35,9 @@ TAG = record_type(
 _CURSOR = record_type(
     [
         ("share", np.float64),  # of the node's weight, on the left
-        ("squares", np.float64),  # of the classes' shares on the left
-        ("overlap", np.float64),  # of those shares with the whole node's
-        ("constant", np.float64),  # the screen's last number
+        ("squares", np.float64),  # the screen's second number
+        ("overlap", np.float64),  # its third
+        ("constant", np.float64),  # its last
         ("scale", np.float64),  # 1 / the node's weight
         ("bar", np.float64),  # what a split must gain
         ("last", np.int64),  # the position of the node's latest row, or -1
@@ -99,7 +99,7 @@ def search_rows(
                     crosses = stop == feature.common and sweep.holds_common
                     ends = stop == feature.missing and sweep.holds_missing and not missing_left
                     if cursor.last >= 0 and (crosses or ends):
-                        _offer(growth, problem, search, np.int64(node), cursor.last, stop)
+                        offer_threshold(growth, problem, search, np.int64(node), cursor.last, stop)
                     if crosses:
                         cursor.last = stop
                         for channel in range(problem.n_channels):
@@ -110,24 +110,14 @@ def search_rows(
 
 
 @inline()
-def _offer(
-    growth: Growth, problem: Problem, search: Search, node: Any, before: int, after: int
-) -> None:
-    """Offer the split whose left-hand sums are in `search.left`."""
-    gain, share = split_gain(search, growth, problem, node)
-    count = search.left[node, problem.n_channels - 1]
-    offer_split(growth, problem, search, node, gain, share, count, before, after)
-
-
-@inline()
 def _may_gain(
     growth: Growth, problem: Problem, search: Search, scan: RowScan, nodes: Array
 ) -> bool:
-    """No split gains more than twice the weight of its side without the common value."""
+    """One side of every split lacks the common value, and that may leave it too light."""
     for node in nodes:
         state = growth.states[node]
         rest = 1 - weight_of(problem, scan.common, node) / state.weight
-        if 2 * rest + TIE >= greater(state.floor, search.found[node].highest):
+        if most_gain(search, rest) + TIE >= greater(state.floor, search.found[node].highest):
             return True
     return False
 
@@ -158,11 +148,13 @@ def _begin_node(
 @inline()
 def _refresh(growth: Growth, problem: Problem, search: Search, scan: RowScan, node: int) -> None:
     """Bring a node's screen and bar up to date with its left-hand sums."""
-    cursor = scan.cursors[node]
-    cursor.share, cursor.squares, cursor.overlap, cursor.constant = open_screen(
-        growth, problem, node, search.left[node]
-    )
+    cursor, screen = scan.cursors[node], two_class_screen(growth, node, search.left[node])
+    if problem.n_classes > 2:
+        screen = open_screen(search, growth, problem, node, search.left[node])
+    cursor.share, cursor.squares, cursor.overlap, cursor.constant = screen
     cursor.bar = greater(growth.states[node].floor, search.found[node].highest)
+    if not is_sampled(growth, node, search.sweeps[node].feature):
+        cursor.bar = _OUT_OF_REACH
 
 
 @inline()
@@ -191,13 +183,13 @@ def _sweep_nodes(
             screen = cursor.share, cursor.squares, cursor.overlap, cursor.constant
         is_threshold = (np.uint64(cursor.last) < np.uint64(value_start)) & (node != 0)
         if is_threshold & (surplus(search, problem, screen, cursor.bar) >= 0):
-            _offer(growth, problem, search, np.int64(node), cursor.last, start + i)
+            offer_threshold(growth, problem, search, np.int64(node), cursor.last, start + i)
             cursor.bar = greater(cursor.bar, search.found[node].highest)
         cursor.last = start + i
         if problem.n_classes > 2:
-            screen = with_row(
-                screen, weight, left[node, label], growth.totals[node, label], cursor.scale
-            )
+            part, prior = left[node, label], growth.totals[node, label]
+            scale = cursor.scale
+            screen = with_row(search, screen, weight * scale, part * scale, prior * scale)
             cursor.share, cursor.squares, cursor.overlap, _ = screen
         if problem.is_regression:
             prefetch(growth.shares, later)

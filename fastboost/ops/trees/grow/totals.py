@@ -1,6 +1,6 @@
 """The sums over the rows of the newest nodes, from which their search starts."""
 
-from ..._runtime import Array, greater, inline, kernel, lesser, wide_vectors
+from ..._runtime import greater, inline, kernel, lesser, wide_vectors
 from ...reweighting import tally_leaves
 from .growth import Growth
 from .problem import Problem
@@ -41,11 +41,11 @@ def count_rows(growth: Growth, few_nodes: int, problem: Problem) -> None:
 
 
 @kernel("reassoc", "nnan", "nsz")
-def sum_targets(growth: Growth, means: Array, few_nodes: int, problem: Problem) -> None:
+def sum_targets(growth: Growth, few_nodes: int, problem: Problem) -> None:
     """Fill the range, totals and mean of the newest nodes, and their rows' shares."""
     wide_vectors()
     first, stop = growth.level[0].first, growth.level[0].stop
-    states, totals = growth.states, growth.totals
+    states, totals, means = growth.states, growth.totals, growth.means
     for node in range(first, stop):
         states[node].low, states[node].high = _BEYOND, -_BEYOND
         totals[node, 0] = totals[node, 1] = 0.0

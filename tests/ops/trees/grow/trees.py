@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastboost import ops, reference
-from fastboost.ops.trees.grow.grower import TreeSettings
+from fastboost.ops.trees.grow.settings import TreeSettings
 
 
 def new_grower(X, n_classes, n_categories=None, **settings):
@@ -28,9 +28,11 @@ def assert_same_splits(tree, expected, n_categories=None):
 def check_successive_trees(rng, X, targets, weights, n_classes, table=None, **settings):
     """Later trees of a classifier carry their root from the tree before."""
     grower, factors = new_grower(X if table is None else table, n_classes, **settings), None
-    for _ in range(3 if n_classes else 1):
-        tree = grower.grow(targets, weights, factors)
-        expected = reference.grow_tree(X, targets, weights, n_classes=n_classes, **settings)
+    for seed in range(3 if n_classes else 1):
+        tree = grower.grow(targets, weights, factors, seed)
+        expected = reference.grow_tree(
+            X, targets, weights, n_classes=n_classes, random_state=seed, **settings
+        )
         assert_same_splits(tree, expected, settings.get("n_categories"))
         values = reference.predict_tree(expected, X).reshape(len(X), -1)
         np.testing.assert_allclose(tree.values[grower.leaves], values, atol=1e-12)

@@ -4,13 +4,13 @@ Let all weights be shares of the node's. With class weights L on the left and T 
 the gain is max L + max (T - L) - max T.
 """
 
-from ...._runtime import greater, wide_vectors
+from ...._runtime import Array, greater, wide_vectors
 from ...nodes import TIE
 from ..bin_scan import BinScan
 from ..candidates import Search
 from ..growth import Growth
 from ..problem import Problem
-from ..screen import Screen
+from .screen import Screen
 
 
 def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> tuple[float, float]:
@@ -45,8 +45,20 @@ def weigh_edges(
         )
 
 
+def most_gain(search: Search, share: float) -> float:
+    return share
+
+
+def open_screen(search: Search, growth: Growth, problem: Problem, node: int, left: Array) -> Screen:
+    return 0.0, 0.0, 0.0, 0.0
+
+
+def with_row(search: Search, screen: Screen, added: float, part: float, prior: float) -> Screen:
+    return screen
+
+
 def surplus(search: Search, problem: Problem, screen: Screen, bar: float) -> float:
-    """Exact for two classes. With more, the running sums say nothing, and every split passes."""
+    """Exact for two classes. With more there is no screen, and every split passes."""
     bar -= TIE / 4
     if problem.n_classes > 2:
         return 1.0 - bar

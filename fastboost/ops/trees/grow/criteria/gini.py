@@ -2,17 +2,18 @@
 
 Let all weights be shares of the node's. With class weights L on the left, which sum to W, and T in
 the whole node, the gain is the *spread*, the sum over classes of (L - W T)**2, over W (1 - W).
+A screen is sum L, sum L**2, sum L * T and sum T**2.
 """
 
 import numpy as np
 
-from ...._runtime import greater, lesser, wide_vectors
+from ...._runtime import Array, greater, lesser, wide_vectors
 from ...nodes import TIE
 from ..bin_scan import BinScan
 from ..candidates import Search
 from ..growth import Growth
 from ..problem import Problem
-from ..screen import Screen
+from .screen import Screen
 
 _CANCELLATION = 1e-10  # bounds what running sums of squares lose
 
@@ -57,6 +58,25 @@ def weigh_edges(
         lightest = lesser(start, 1 - stop)
         # No split gains more than twice the weight of either side.
         bounds[i] = lesser(bounds[i] / (lightest * (1 - lightest)), 2 * lesser(stop, 1 - start))
+
+
+def most_gain(search: Search, share: float) -> float:
+    return 2 * share
+
+
+def open_screen(search: Search, growth: Growth, problem: Problem, node: int, left: Array) -> Screen:
+    totals, scale = growth.totals[node], 1 / growth.states[node].weight
+    share = squares = overlap = purity = 0.0
+    for label in range(problem.n_classes):
+        part, prior = left[label] * scale, totals[label] * scale
+        share, squares = share + part, squares + part * part
+        overlap, purity = overlap + part * prior, purity + prior * prior
+    return share, squares, overlap, purity
+
+
+def with_row(search: Search, screen: Screen, added: float, part: float, prior: float) -> Screen:
+    share, squares, overlap, purity = screen
+    return share + added, squares + added * (2 * part + added), overlap + added * prior, purity
 
 
 def surplus(search: Search, problem: Problem, screen: Screen, bar: float) -> float:

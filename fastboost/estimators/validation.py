@@ -1,0 +1,83 @@
+"""The rows on which a fit is judged as it runs, and scikit-learn's scorers as judges."""
+
+import copy
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+lazy from sklearn.metrics import check_scoring
+lazy from sklearn.model_selection import train_test_split
+
+from ..boosting.monitors import Validation
+from ..boosting.settings import Settings
+from ..learners.protocol import Task
+from ..model.ensemble import Ensemble
+from ..ops._runtime import Array
+from .base import read_more_rows
+
+
+def find_scorer(estimator: Any) -> Callable[..., float] | None:
+    """None stands for the model's own loss."""
+    scoring = estimator.scoring
+    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+        raise ValueError(f"scoring must be 'loss', one scorer or its name, got {scoring!r}")
+    return None if scoring == "loss" else check_scoring(estimator, scoring)
+
+
+def set_aside(
+    estimator: Any, task: Task, settings: Settings, given: dict[str, Any]
+) -> tuple[Task, Validation | None]:
+    """The training rows, and the validation rows: those `given` to `fit`, or else held out."""
+    scorer = find_scorer(estimator)
+    if given:
+        rows = _read_given(estimator, task, given)
+    elif settings.n_iter_no_change:
+        task, rows = _hold_out(task, float(settings.validation_fraction), settings.seed)
+    else:
+        return task, None
+    return task, Validation(rows, partial(_judge, estimator, scorer) if scorer else None)
+
+
+def _read_given(estimator: Any, task: Task, given: dict[str, Any]) -> Task:
+    if missing := {"X_val", "y_val"} - given.keys():
+        raise ValueError(f"fit got {min(given)} without {min(missing)}")
+    arguments = given["X_val"], given["y_val"], given.get("sample_weight_val")
+    try:
+        rows = read_more_rows(estimator, task.schema, task.classes, *arguments)
+        if not rows.weights.all():
+            rows = rows.take(np.flatnonzero(rows.weights))
+    except ValueError as error:
+        raise ValueError(f"X_val, y_val or sample_weight_val does not fit: {error}") from None
+    return rows
+
+
+def _hold_out(task: Task, fraction: float, seed: int) -> tuple[Task, Task]:
+    try:
+        kept, held_out = train_test_split(
+            np.arange(len(task.targets)),
+            test_size=fraction,
+            random_state=seed,
+            stratify=None if task.classes is None else task.targets,
+        )
+    except ValueError as error:
+        raise ValueError(f"validation_fraction={fraction} cannot be held out: {error}") from None
+    return task.take(np.sort(kept)), task.take(np.sort(held_out))
+
+
+def _judge(estimator: Any, scorer: Any, model: Ensemble, rows: Task, scores: Array) -> float:
+    """The negated score. The model answers from `scores`, or the cost would be quadratic."""
+    stage = copy.copy(estimator)._hold(model)
+    compute = stage._scores
+    stage._scores = lambda X: scores.copy() if X is rows.X else compute(X)
+    y = rows.targets if rows.classes is None else rows.classes[rows.targets]
+    is_weighted = rows.weights.min() < rows.weights.max()
+    weights = {"sample_weight": rows.weights * rows.total_weight} if is_weighted else {}
+    try:
+        score = float(scorer(stage, rows.X, y, **weights))
+    finally:
+        del stage._scores  # a cycle, which would keep every round's model alive
+    if not math.isfinite(score):
+        raise ValueError(f"scoring={estimator.scoring!r} gave {score} on the validation rows")
+    return -score

@@ -1,0 +1,44 @@
+"""The moments at which a rule may act on a growing tree. A *level* is a slice of its nodes."""
+
+import math
+
+import numpy as np
+
+from ...._runtime import Array
+from ...nodes import NODE
+from ..growth import Growth
+from ..problem import Problem
+
+_LEAF = np.array((math.inf, 0.0, 0, 0, -1, 1), NODE)
+
+
+class Rule:
+    def __init__(self, growth: Growth) -> None:
+        self.growth = growth
+        self.nodes, self.states = growth.nodes, growth.states
+
+    def begin(self, seed: int) -> None:
+        """Before each tree."""
+
+    def prepare(self, problem: Problem, level: slice) -> None:
+        """Before a level is searched. It may close nodes."""
+
+    def reopen(self, level: slice) -> bool:
+        """After a search. Returns whether some nodes are to be searched again."""
+        return False
+
+    def veto(self, level: slice) -> None:
+        """Before a level's splits are made. It may take some back."""
+
+    def finish(self) -> None:
+        """When the last level stands."""
+
+    def adjust(self, values: Array) -> None:
+        """Change the finished leaves' values."""
+
+    @property
+    def is_regression(self) -> bool:
+        return len(self.growth.shares) > 0
+
+    def _unsplit(self, nodes: Array | list[int]) -> None:
+        self.nodes[nodes], self.states["split"][nodes] = _LEAF, False

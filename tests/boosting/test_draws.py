@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+
+from fastboost import AdaBoostClassifier, DecisionTree, Perceptron, SmoothSVC, reference
+
+from ..strategies import noisy_classes
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"subsample": 0.4},
+        {"subsample": 0.4, "resample": True},
+        {"resample": "balanced"},
+        {"subsample": 0.5, "resample": "balanced"},
+    ],
+    ids=str,
+)
+def test_draws_match_the_reference(n_classes, options):
+    X, y = noisy_classes(n_classes)
+    ours = AdaBoostClassifier(DecisionTree(2), n_estimators=12, random_state=3, **options).fit(X, y)
+    theirs = reference.boost_trees(X, y, max_depth=2, n_estimators=12, seed=3, **options)
+    np.testing.assert_allclose(ours.estimator_errors_, theirs.errors)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("algorithm", ["SAMME.R", "gentle", "logit"])
+def test_regularised_leaves_match_the_reference(algorithm, n_classes):
+    (X, y), shared = noisy_classes(n_classes), {"n_estimators": 6, "l2_regularization": 15}
+    model = AdaBoostClassifier(DecisionTree(2), algorithm=algorithm, **shared).fit(X, y)
+    expected = reference.boost_variant(X, y, algorithm, max_depth=2, **shared)
+    np.testing.assert_allclose(model.decision_function(X), expected(X), atol=1e-9)
+
+
+def test_a_balanced_draw_has_equally_many_rows_of_each_class():
+    X, y = make_classification(500, weights=[0.9], flip_y=0, class_sep=0.5, random_state=0)
+    model = AdaBoostClassifier(GaussianNB(), n_estimators=3, resample="balanced", random_state=0)
+    assert [each.class_count_.tolist() for each in model.fit(X, y)] == [[y.sum()] * 2] * 3
+
+
+@pytest.mark.parametrize("options", [{"resample": "balanced"}, {"subsample": 0.5}], ids=str)
+@pytest.mark.parametrize(
+    ("learner", "algorithm"),
+    [
+        *((None, name) for name in ("SAMME", "SAMME.R", "gentle", "logit")),
+        *((each, "SAMME") for each in (Perceptron(), SmoothSVC(kernel="linear"), GaussianNB())),
+    ],
+    ids=str,
+)
+def test_every_learner_and_variant_finds_a_rare_class(learner, algorithm, options):
+    X, y = make_classification(6000, 5, weights=[0.95], flip_y=0, random_state=1)
+    model = AdaBoostClassifier(learner, algorithm=algorithm, learning_rate=0.5, random_state=0)
+    probabilities = model.set_params(**options).fit(X[::2], y[::2]).predict_proba(X[1::2])
+    assert roc_auc_score(y[1::2], probabilities[:, 1]) > 0.88
+    assert 0.025 < probabilities[:, 1].mean() < (0.075 if "subsample" in options else 0.25)
