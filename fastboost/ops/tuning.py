@@ -30,6 +30,7 @@ LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their tim
 HISTOGRAM_SHARING = 0.25
 EDGES_IN_CACHE = 768  # weighed in one vector pass
 SHORTLIST = 1024  # bins; the longer they wait, the more of them a risen floor rules out
+SWEEP_CHUNK = 128  # entries that are screened in one vector pass
 SMALL_NODE = 0.12  # of the rows; in smaller nodes, a branch that skips other rows is predictable
 FEW_NODES = 16  # up to here, a vector pass over the rows for each beats one scattered pass
 FEW_CATEGORIES = 40  # up to here, insertion sorts them quicker than radix passes
@@ -55,12 +56,25 @@ def panels_wanted(n_rows: int, n_entries: int, n_bins: int) -> float:
     return max(fitting_cache, n_bins / 20_000)
 
 
-def histogram_nodes(n_entries: int, n_bins: int, n_channels: int) -> int:
-    """How many of a tree's nodes get histograms. Past that, a sweep is quicker or leaner."""
+def histogram_nodes(n_entries: int, n_bins: int, n_channels: int, most_parents: int) -> int:
+    """How many of a tree's nodes get histograms. Past that, a sweep is quicker or leaner.
+
+    Dealing out a sweep's lists has a cost, so it pays less for the last two levels alone.
+    """
     cells = n_bins * n_channels
-    quicker = 8 * n_entries // (cells + 4 * n_bins)
+    quicker = 4 * n_entries // (cells + 4 * n_bins)
     leaner = max(n_entries // 2, 2**22) // cells
-    return min(quicker, leaner)
+    return min(most_parents if most_parents <= 4 * quicker else quicker, leaner)
+
+
+def node_parts(n_threads: int, n_groups: int) -> int:
+    """How many tasks share the nodes of each group of features, in a level without histograms."""
+    return -(-n_threads // n_groups)
+
+
+def reseat_cost(n_rows: int) -> float:
+    """Of parting the rows of the deep nodes between their children."""
+    return 2.0 * n_rows
 
 
 def fill_cost(n_entries: float) -> float:

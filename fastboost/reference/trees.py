@@ -158,7 +158,9 @@ def grow_tree(
             Node(value, leaf.split, *map(finish, leaf.children)) if leaf.children else Node(value)
         )
 
-    root = search(_Leaf(np.ones(len(X), bool), (), (-math.inf, math.inf), int(rng.integers(_MODULUS))))
+    root = search(
+        _Leaf(np.ones(len(X), bool), (), (-math.inf, math.inf), int(rng.integers(_MODULUS)))
+    )
     leaves, steps = [root], 2**36 * (1 + (n_classes is None)) / (unit or 1.0)
     while len(leaves) != max_leaf_nodes and (able := [leaf for leaf in leaves if leaf.split]):
         best = min(

@@ -178,7 +178,8 @@ def _offer_shortlist(
     n_listed: int,
 ) -> None:
     """Offer the thresholds inside each shortlisted bin that still may win, and then its end."""
-    state, sweep = growth.states[node], search.sweeps[node]
+    state, sweep = growth.states[node], search.sweep[0]
+    sweep.is_tight = False
     is_small = node > 0 and state.row_share < scan.small_node
     for index in range(n_listed):
         entry, bar = scan.shortlist[index], greater(state.floor, search.found[node].highest)
@@ -193,7 +194,7 @@ def _offer_shortlist(
         if columns.bin_mixed[entry.bin]:
             left = scan.shortlist_left[index]
             for channel in range(problem.n_channels):
-                search.left[node, channel] = left[channel]
+                search.left[channel] = left[channel]
             entries = columns.order[start:stop]
             if _may_gain(growth, problem, search, node, entries, left, bar, is_small):
                 _offer_thresholds(columns, growth, problem, search, start, stop, node)
@@ -254,5 +255,4 @@ def _offer_thresholds(
             if 0 <= last < value_start:
                 offer_threshold(growth, problem, search, node, last, position)
             last = position
-            label = 0 if problem.is_regression else problem.labels[row]
-            add_row(growth, problem, row, problem.weights[row], label, search.left, node)
+            add_row(growth, problem, row, search.left)

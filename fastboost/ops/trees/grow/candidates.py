@@ -24,6 +24,7 @@ CANDIDATE = record_type(
         ("category_set", np.int32),  # of a categorical split: its row of bits
         ("missing_left", np.bool_),  # where missing values go
         ("holds_common", np.bool_),  # whether the node has rows with the feature's common value
+        ("is_tight", np.bool_),  # whether the node is known to have the values at both positions
     ],
     align=True,
 )
@@ -34,6 +35,7 @@ _SWEEP = record_type(
         ("missing_left", np.bool_),  # whether the left-hand sums include its missing values
         ("holds_missing", np.bool_),  # whether the node has any
         ("holds_common", np.bool_),  # whether the node has rows with its common value
+        ("is_tight", np.bool_),  # as for the candidates
     ],
     align=True,
 )
@@ -42,19 +44,20 @@ NO_GAIN = -2.0  # below every floor
 
 
 class Search(Bundle):
-    """One task's results and its state, by node, as it sweeps along a feature."""
+    """One task's results and its state as it sweeps along a feature in one node."""
 
     criterion: int  # its place in `criteria`; kernels are compiled for each
     first_feature: int  # the task searches the numeric features from here
     stop_feature: int  # up to here
     found: Array  # [node] of CANDIDATE
-    sweeps: Array  # [node] of _SWEEP
-    left: Array  # [node, channel]: the sums to the left of the split being tried
+    sweep: Array  # one _SWEEP
+    left: Array  # [channel]: the sums to the left of the split being tried
 
 
 def new_search(growth: Growth, criterion: int, found: Array, features: tuple[int, int]) -> Search:
-    sweeps, left = np.zeros(len(growth.nodes), _SWEEP), np.zeros(growth.totals.shape)
-    return Search(Constant(criterion), *features, found, sweeps, left)
+    # Padded, so that no two tasks write to one cache line.
+    sweep, left = np.zeros(32, _SWEEP)[16:17], np.zeros(growth.totals.shape[1] + 16)[8:-8]
+    return Search(Constant(criterion), *features, found, sweep, left)
 
 
 @inline()
@@ -84,9 +87,10 @@ def offer_split(
     is_recorded = gain > found.highest + TIE
     found.highest = gain
     if is_recorded:
-        sweep = search.sweeps[node]
+        sweep = search.sweep[0]
         found.gain, found.before, found.after = gain, before, after
         found.feature, found.holds_common = sweep.feature, sweep.holds_common
+        found.is_tight = sweep.is_tight
         # Where nothing is missing now, what is missing later follows the greater weight.
         found.missing_left = sweep.missing_left if sweep.holds_missing else left_share > 0.5 + TIE
     return is_recorded

@@ -22,9 +22,10 @@ from ..._runtime import (
 )
 from ..nodes import TIE
 from .candidates import NO_GAIN, Search, offer_split
-from .columns import ROW, Columns
+from .columns import Columns
 from .criteria import split_gain
 from .growth import Growth, add_row, is_sampled
+from .lists import RANK_SHIFT, SLOT, NodeLists, find_run
 from .noise import LEAST_CREDIT, chance_allowances, sum_noise
 from .problem import Problem, bind_step, weight_of
 from .radix import INDEX_BITS, new_counts, sort_keys
@@ -49,9 +50,7 @@ class CategoryScan(Bundle):
     spare: Array  # scratch for sorting them
     counts: Array  # likewise
     few_categories: int  # `tuning.FEW_CATEGORIES`
-    first_entry: Array  # [node]: the head of a linked list of its rows in one column, or -1
-    next_entry: Array  # [entry]: the next in that list, or -1
-    bin_of_entry: Array  # [entry]: counted from the column's first bin
+    groups: Array  # [column]: its group in the deep nodes' lists
 
 
 class CategorySearch:
@@ -76,7 +75,8 @@ class CategorySearch:
         self._sum_noise = (
             bind_step(sum_noise, growth, noise, tuning.FEW_NODES, example) if len(noise) else None
         )
-        self._tasks = []
+        self._example, self._groups = example, np.zeros(table.n_features, np.int64)
+        self._arguments = []
         for task, search in enumerate(searches):
             scan = CategoryScan(
                 features=np.sort(by_size[task::n_tasks]),
@@ -92,13 +92,18 @@ class CategorySearch:
                 spare=np.zeros(most_bins, np.int64),
                 counts=new_counts(),
                 few_categories=tuning.FEW_CATEGORIES,
-                first_entry=np.zeros(n_nodes, np.int32),
-                next_entry=np.empty(table.n_rows, np.int32),
-                bin_of_entry=np.empty(table.n_rows, np.uint16),
+                groups=self._groups,
             )
-            self._tasks.append(
-                bind_step(_search_categories, table.columns, growth, sums, search, scan, example)
-            )
+            self._arguments.append((table.columns, growth, sums, search, scan))
+        self._tasks = [bind_step(_search_histograms, *each, example) for each in self._arguments]
+
+    def use_lists(self, lists: NodeLists, stops: list[int]) -> None:
+        """Prepare for deep levels, whose groups of features end at `stops`."""
+        self._groups[:] = np.searchsorted(stops, np.arange(len(self._groups)), "right")
+        self._deep_tasks = [
+            bind_step(_search_lists, columns, growth, lists, search, scan, self._example)
+            for columns, growth, _, search, scan in self._arguments
+        ]
 
     @staticmethod
     def count_tasks(table: BinnedTable, growth: Growth, example: Problem, n_histograms: int) -> int:
@@ -116,11 +121,12 @@ class CategorySearch:
             self._sum_noise(problem)
         n_rows_read = self._n_rows * (n_nodes > self._n_histograms)
         cost = tuning.category_cost(self._n_codes, n_nodes, problem.n_classes, n_rows_read)
-        run_tasks(lambda task: self._tasks[task](problem), len(self._tasks), cost)
+        tasks = self._deep_tasks if n_rows_read else self._tasks
+        run_tasks(lambda task: tasks[task](problem), len(tasks), cost)
 
 
 @kernel()
-def _search_categories(
+def _search_histograms(
     columns: Columns,
     growth: Growth,
     sums: Array,
@@ -128,34 +134,52 @@ def _search_categories(
     scan: CategoryScan,
     problem: Problem,
 ) -> None:
-    first, stop = growth.level[0].first, growth.level[0].stop
-    has_histograms = stop <= len(sums)
-    for node in range(first, stop):
+    for node in range(growth.level[0].first, growth.level[0].stop):
         search.found[node].highest = NO_GAIN
-    for column in scan.features:
-        if not has_histograms:
-            _link_rows(columns, growth, scan, column)
-        for node in range(first, stop):
-            if not (growth.states[node].open and is_sampled(growth, node, column)):
-                continue
-            if has_histograms:
+        for column in scan.features:
+            if growth.states[node].open and is_sampled(growth, node, column):
                 count = _copy_bins(columns, sums, scan, node, column)
-            else:
-                count = _sum_linked_rows(columns, growth, problem, scan, node, column)
-            search.sweeps[node].feature, search.sweeps[node].holds_missing = column, True
-            for label in range(np.int64(problem.n_classes == 2), problem.n_classes):
-                ranking = scan.ranking[
-                    : _rank_categories(growth, problem, scan, node, count, label)
-                ]
-                credit = scan.least_credits[column]
-                if credit < 1:
-                    credit = greater(credit, _credit(growth, problem, scan, node, ranking, label))
-                if credit > LEAST_CREDIT:
-                    n_left = _offer_prefixes(
-                        growth, problem, search, scan, node, ranking, count, credit
-                    )
-                    if n_left:
-                        _record_set(search, scan, node, ranking, n_left, credit)
+                _search_column(growth, problem, search, scan, node, column, count)
+
+
+@kernel()
+def _search_lists(
+    columns: Columns,
+    growth: Growth,
+    lists: NodeLists,
+    search: Search,
+    scan: CategoryScan,
+    problem: Problem,
+) -> None:
+    for node in range(growth.level[0].first, growth.level[0].stop):
+        search.found[node].highest = NO_GAIN
+        for column in scan.features:
+            if growth.states[node].open and is_sampled(growth, node, column):
+                count = _sum_run(columns, growth, problem, lists, scan, node, column)
+                _search_column(growth, problem, search, scan, node, column, count)
+
+
+@inline()
+def _search_column(
+    growth: Growth,
+    problem: Problem,
+    search: Search,
+    scan: CategoryScan,
+    node: int,
+    column: int,
+    count: int,
+) -> None:
+    """Offer the splits of the `count` categories in `scan.sums`."""
+    search.sweep[0].feature, search.sweep[0].holds_missing = column, True
+    for label in range(np.int64(problem.n_classes == 2), problem.n_classes):
+        ranking = scan.ranking[: _rank_categories(growth, problem, scan, node, count, label)]
+        credit = scan.least_credits[column]
+        if credit < 1:
+            credit = greater(credit, _credit(growth, problem, scan, node, ranking, label))
+        if credit > LEAST_CREDIT:
+            n_left = _offer_prefixes(growth, problem, search, scan, node, ranking, count, credit)
+            if n_left:
+                _record_set(search, scan, node, ranking, n_left, credit)
 
 
 @inline()
@@ -170,40 +194,26 @@ def _copy_bins(columns: Columns, sums: Array, scan: CategoryScan, node: int, col
 
 
 @inline()
-def _link_rows(columns: Columns, growth: Growth, scan: CategoryScan, column: int) -> None:
-    """Link each node's rows in the order of their categories."""
-    feature = columns.features[column]
-    for node in range(growth.level[0].stop):
-        scan.first_entry[node] = -1
-    for index in range(feature.n_bins - 1, -1, -1):
-        bin_index = feature.first_bin + index
-        for position in range(columns.bin_start[bin_index], columns.bin_stop[bin_index]):
-            entry, node = (
-                position - feature.start,
-                growth.node_of_row[columns.order[position] & ROW],
-            )
-            scan.next_entry[entry], scan.bin_of_entry[entry] = scan.first_entry[node], index
-            scan.first_entry[node] = entry
-
-
-@inline()
-def _sum_linked_rows(
-    columns: Columns, growth: Growth, problem: Problem, scan: CategoryScan, node: int, column: int
+def _sum_run(
+    columns: Columns,
+    growth: Growth,
+    problem: Problem,
+    lists: NodeLists,
+    scan: CategoryScan,
+    node: int,
+    column: int,
 ) -> int:
     """Sum a node's categories from its rows, and count them."""
-    feature, entry, count = columns.features[column], scan.first_entry[node], 0
-    while entry >= 0:
-        bin_index = feature.first_bin + scan.bin_of_entry[entry]
-        if count == 0 or scan.bins[count - 1] != bin_index:
-            scan.bins[count] = bin_index
-            for channel in range(scan.sums.shape[1]):
+    feature, count, last = columns.features[column], 0, -1
+    run = lists.entries[find_run(lists, scan.groups[column], node, feature.start) :]
+    for i in range(lists.spans[node, 1] - lists.spans[node, 0]):
+        rank = run[i] >> RANK_SHIFT
+        if rank != last:
+            scan.bins[count] = feature.first_bin + rank - feature.start
+            for channel in range(problem.n_channels):
                 scan.sums[count, channel] = 0.0
-            count += 1
-        row = columns.order[feature.start + entry] & ROW
-        if problem.weights[row] > 0:
-            label = 0 if problem.is_regression else problem.labels[row]
-            add_row(growth, problem, row, problem.weights[row], label, scan.sums, count - 1)
-        entry = scan.next_entry[entry]
+            count, last = count + 1, rank
+        add_row(growth, problem, lists.rows[run[i] & SLOT], scan.sums[count - 1])
     return count
 
 
@@ -267,23 +277,23 @@ def _offer_prefixes(
         n_light -= scan.sums[ranking[rank] & _INDEX, counting]
     n_left, has_passed_last = 0, False
     for channel in range(problem.n_channels):
-        search.left[node, channel] = 0.0
+        search.left[channel] = 0.0
     for rank in range(len(ranking) - 1):
         index = ranking[rank] & _INDEX
         has_passed_last |= index == last
         for channel in range(problem.n_channels):
-            search.left[node, channel] += scan.sums[index, channel]
+            search.left[channel] += scan.sums[index, channel]
         gain, share = split_gain(search, growth, problem, node)
         gain *= credit
         if gain <= search.found[node].highest:
             continue
         missing_left = has_passed_last if is_missing_ranked else share > 0.5 + TIE
-        left_count = search.left[node, counting]
+        left_count = search.left[counting]
         if problem.min_leaf > 1:
             other_count = n_rows - n_light - left_count if missing_left else left_count
             missing_left ^= other_count < problem.min_leaf and not is_missing_ranked
             left_count += n_light * missing_left
-        search.sweeps[node].missing_left = missing_left
+        search.sweep[0].missing_left = missing_left
         if offer_split(growth, problem, search, node, gain, share, left_count, 0, 0):
             n_left = rank + 1
     return n_left

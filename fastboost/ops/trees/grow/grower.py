@@ -146,9 +146,9 @@ class TreeGrower:
         """Settle the split of each node in the level that is to have one."""
         for rule in self._rules:
             rule.prepare(problem, level)
-        self._search.run(problem, level.stop)
+        self._search.run(problem, level)
         while self._settle_splits(problem) or self._reopen(level):
-            self._search.run(problem, level.stop, again=True)
+            self._search.run(problem, level, again=True)
         for rule in self._rules:
             rule.veto(level)
 

@@ -94,18 +94,17 @@ def is_sampled(growth: Growth, node: int, column: Any) -> bool:
 
 
 @inline()
-def add_row(
-    growth: Growth, problem: Problem, row: int, weight: float, label: int, sums: Array, index: int
-) -> None:
-    """Add a row to `sums[index, channel]`. Regression ignores the label."""
+def add_row(growth: Growth, problem: Problem, row: Any, sums: Array) -> None:
+    """Add a row to `sums[channel]`."""
+    weight = problem.weights[row]
     if problem.is_regression:
         part = weight * growth.shares[row]
-        sums[index, 0] += weight - part
-        sums[index, 1] += part
+        sums[0] += weight - part
+        sums[1] += part
     else:
-        sums[index, label] += weight
+        sums[problem.labels[row]] += weight
     if problem.min_leaf > 1:
-        sums[index, problem.n_classes] += 1.0
+        sums[problem.n_classes] += 1.0
 
 
 @inline()

@@ -20,9 +20,9 @@ def offer_threshold(
     gain, share = split_gain(search, growth, problem, node)
     if gain <= search.found[node].highest:
         return
-    column, second = np.int64(search.sweeps[node].feature), search.left[node, 1]
+    column, second = np.int64(search.sweep[0].feature), search.left[1]
     if is_sampled(growth, node, column) and is_in_order(
         growth, problem, node, column, share, second
     ):
-        count = search.left[node, problem.n_channels - 1]
+        count = search.left[problem.n_channels - 1]
         offer_split(growth, problem, search, node, gain, share, count, before, after)

@@ -56,16 +56,24 @@ def _place_threshold(
     """Put a threshold halfway between the node's two rows around the candidate in `found`."""
     best = found[node]
     feature, before, after = columns.features[best.feature], best.before, best.after
-    while before >= feature.start and not (
-        best.holds_common
-        if before == feature.common
-        else holds_row(growth, problem, node, columns.order[before] & ROW)
+    while (
+        before >= feature.start
+        and not best.is_tight
+        and not (
+            best.holds_common
+            if before == feature.common
+            else holds_row(growth, problem, node, columns.order[before] & ROW)
+        )
     ):
         before -= 1
-    while after < feature.missing and not (
-        best.holds_common
-        if after == feature.common
-        else holds_row(growth, problem, node, columns.order[after] & ROW)
+    while (
+        after < feature.missing
+        and not best.is_tight
+        and not (
+            best.holds_common
+            if after == feature.common
+            else holds_row(growth, problem, node, columns.order[after] & ROW)
+        )
     ):
         after += 1
     if after == feature.missing:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ... import tuning
 from ..._runtime import Array, run_tasks, task_count
-from . import bounds, histograms, sweep
+from . import bounds, histograms
 from .bin_scan import new_bin_scan
 from .candidates import CANDIDATE, Search, new_search
 from .categories import CategorySearch
+from .deep import DeepSearch
 from .growth import Growth
 from .panels import feature_costs
 from .problem import Problem, Step, bind_step
@@ -32,7 +33,7 @@ class LevelSearch:
         self._table, self._growth = table, growth
         self._criterion, self._example = criterion, example
         n_channels, most_parents = example.n_channels, len(growth.nodes) // 2
-        wanted = tuning.histogram_nodes(table.n_entries, table.n_bins, n_channels)
+        wanted = tuning.histogram_nodes(table.n_entries, table.n_bins, n_channels, most_parents)
         self._n_histograms = max(1, min(wanted, most_parents))
         self.histograms = histograms.new_histograms(
             growth, example, self._n_histograms, table.n_bins
@@ -57,15 +58,16 @@ class LevelSearch:
         self._scan_tasks = [[self._bind_scan(search)] for search in self._searches]
         self._root_tasks = self._before_scans([self._fills])
 
-    def run(self, problem: Problem, n_nodes: int, again: bool = False) -> None:
-        """Search the newest of `n_nodes`. The root's histogram must be planned already."""
-        if n_nodes > self._n_histograms:
-            self._tag_rows(problem)
-            _run(self._sweep_tasks, problem, tuning.sweep_cost(self._table.n_entries))
+    def run(self, problem: Problem, level: slice, again: bool = False) -> None:
+        """Search the newest nodes. The root's histogram must be planned already."""
+        if level.stop > self._n_histograms:
+            if level.start <= self._n_histograms and not again:
+                self._deep.begin()
+            self._deep.run(problem, level)
         else:
-            self._search_histograms(problem, n_nodes, again)
+            self._search_histograms(problem, level.stop, again)
         if self.categories:
-            self.categories.run(problem, n_nodes)
+            self.categories.run(problem, level.stop)
 
     def _search_histograms(self, problem: Problem, n_nodes: int, are_filled: bool) -> None:
         table, is_root = self._table, n_nodes == 1
@@ -129,23 +131,16 @@ class LevelSearch:
         return self._before_scans([self._fills, self._subtractions])
 
     @cached_property
-    def _tags(self) -> Array:
-        return np.empty(self._table.n_rows, sweep.TAG)
-
-    @cached_property
-    def _tag_rows(self) -> Step[None]:
-        return bind_step(sweep.tag_rows, self._growth, self._tags, self._example)
-
-    @cached_property
-    def _sweep_tasks(self) -> list[_Task]:
-        features, growth = self._table.columns.features, self._growth
+    def _deep(self) -> DeepSearch:
+        features, n_groups = self._table.columns.features, len(self._searches)
         costs = tuning.sweep_costs(features["stop"] - features["start"])
-        runs = _cut_evenly(costs, np.arange(len(features)), len(self._searches))
-        shared = sweep.search_rows, self._table.columns, growth
-        return [
-            [bind_step(*shared, search, sweep.new_row_scan(growth, self._tags), self._example)]
-            for search in self._new_searches(runs)
-        ]
+        runs = _cut_evenly(costs, np.arange(len(features)), n_groups)
+        groups = [(first, stop) for first, stop in runs if first < stop]
+        arguments = self._table, self._growth, self._criterion, groups
+        deep = DeepSearch(*arguments, self.found[:n_groups], self._example)
+        if self.categories:
+            self.categories.use_lists(deep.lists, [stop for _, stop in groups])
+        return deep
 
 
 def _run(tasks: list[_Task], problem: Problem, cost: float) -> None:

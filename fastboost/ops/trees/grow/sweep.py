@@ -1,8 +1,7 @@
-"""The exact search for thresholds at deep levels, which have no histograms.
+"""The exact search for thresholds in deep nodes, which have `lists` in place of histograms.
 
-A sweep visits a feature's rows in order, for all nodes at once, and tries a split at each change of
-value. It has no branch that is hard to predict: one *tag* says all about a row, rows that are out
-of play go to node 0, and a `screen` rules out nearly every threshold.
+A sweep visits a *run*, which is one node's entries of one feature, and tries a split at each change
+of value. Its sums stay in registers, and a screen rules out nearly every threshold.
 
 A feature with missing values is swept twice, with them on the right and then on the left. The
 first sweep ends at the split of missing from present.
@@ -10,221 +9,225 @@ first sweep ends at the split of missing from present.
 
 import numpy as np
 
-from ..._runtime import Array, Bundle, greater, inline, kernel, lesser, prefetch, record_type
+from ..._runtime import Array, Bundle, greater, inline, kernel, wide_vectors
 from ..nodes import TIE
 from .candidates import NO_GAIN, Search
-from .columns import NEW_VALUE, ROW, Columns
+from .columns import Columns
 from .criteria import most_gain, open_screen, surplus, with_row
 from .criteria.screen import two_class_screen
-from .growth import Growth, add_row, is_sampled
+from .growth import Growth, is_sampled
+from .lists import RANK_SHIFT, SLOT, NodeLists, feature_at, is_own, part_block
 from .offers import offer_threshold
-from .problem import Problem, is_present, weight_of
-
-_LOOKAHEAD = 32
-_OUT_OF_REACH = 1e30  # of any gain
-
-TAG = record_type(
-    [
-        ("weight", np.float64),  # 0 if the row is out of play
-        ("node", np.uint32),  # likewise
-        ("label", np.uint32),  # 0 for regression
-    ]
-)
-
-# Where one node stands in a sweep. The first four fields are its screen.
-_CURSOR = record_type(
-    [
-        ("share", np.float64),  # of the node's weight, on the left
-        ("squares", np.float64),  # the screen's second number
-        ("overlap", np.float64),  # its third
-        ("constant", np.float64),  # its last
-        ("scale", np.float64),  # 1 / the node's weight
-        ("bar", np.float64),  # what a split must gain
-        ("last", np.int64),  # the position of the node's latest row, or -1
-        ("active", np.int64),  # whether the node is listed in `RowScan.nodes`
-    ]
-)
+from .problem import Problem
 
 
-class RowScan(Bundle):
-    """One task's scratch, for one feature's sums in every node."""
+class RunScan(Bundle):
+    """One task's share of a level, and its scratch."""
 
-    tags: Array  # [row] of TAG, shared by all tasks
-    cursors: Array  # [node] of _CURSOR
-    nodes: Array  # those that the feature might split
-    missing: Array  # [node, channel]: the sums over its missing values
-    common: Array  # [node, channel]: the sums over its common value
-
-
-def new_row_scan(growth: Growth, tags: Array) -> RowScan:
-    shape = growth.totals.shape
-    cursors, nodes = np.zeros(shape[0], _CURSOR), np.zeros(shape[0], np.uint32)
-    return RowScan(tags, cursors, nodes, np.zeros(shape), np.zeros(shape))
+    group: int  # of features
+    part: int  # of the nodes
+    n_parts: int
+    must_part: Array  # one bool, shared by all tasks: whether the blocks are still the parents'
+    running: Array  # [2, entry]: the sums before each entry of a chunk
+    spare: Array  # as long as the group's largest block
+    missing: Array  # [channel]: the sums over a run's missing values
+    common: Array  # [channel]: the sums over the rows that it leaves out
 
 
 @kernel()
-def tag_rows(growth: Growth, tags: Array, problem: Problem) -> None:
-    """Gather all that a sweep needs of each row, so that it costs one cache miss."""
-    for row in range(len(tags)):
-        tag, node, weight = tags[row], growth.node_of_row[row], problem.weights[row]
-        in_play = growth.states[node].open & (weight > 0)
-        tag.node, tag.weight = node * in_play, weight * in_play
-        tag.label = 0 if problem.is_regression else problem.labels[row]
-
-
-@kernel()
-def search_rows(
-    columns: Columns, growth: Growth, search: Search, scan: RowScan, problem: Problem
+def search_runs(
+    columns: Columns,
+    growth: Growth,
+    lists: NodeLists,
+    search: Search,
+    scan: RunScan,
+    problem: Problem,
 ) -> None:
-    """Search one task's numeric features in the newest nodes."""
-    for node in range(growth.level[0].first, growth.level[0].stop):
-        search.found[node].highest = NO_GAIN
-    for column in range(search.first_feature, search.stop_feature):
-        feature = columns.features[column]
-        if feature.categorical or feature.n_bins < 2:
+    """Search one task's numeric features in its share of the newest nodes."""
+    wide_vectors()
+    for left in range(growth.level[0].first, growth.level[0].stop, 2):
+        if not is_own(lists, left, scan.part, scan.n_parts):
             continue
-        nodes = scan.nodes[: _activate_nodes(columns, growth, problem, scan, column)]
-        is_searched = feature.common < 0 or _may_gain(growth, problem, search, scan, nodes)
-        for missing_left in range(is_searched * (1 + (feature.missing < feature.stop))):
-            for node in nodes:
-                _begin_node(columns, growth, problem, search, scan, node, column, missing_left)
-            start = feature.start
-            for stop in (feature.common, feature.missing):
-                if stop < 0:
-                    continue
-                _sweep_nodes(columns, growth, problem, search, scan, start, stop)
-                start = stop + 1
-                for node in nodes:
-                    sweep, cursor = search.sweeps[node], scan.cursors[node]
-                    crosses = stop == feature.common and sweep.holds_common
-                    ends = stop == feature.missing and sweep.holds_missing and not missing_left
-                    if cursor.last >= 0 and (crosses or ends):
-                        offer_threshold(growth, problem, search, np.int64(node), cursor.last, stop)
-                    if crosses:
-                        cursor.last = stop
-                        for channel in range(problem.n_channels):
-                            search.left[node, channel] += scan.common[node, channel]
-                        _refresh(growth, problem, search, scan, node)
-        for node in nodes:
-            scan.cursors[node].active = False
+        if scan.must_part[0] and (growth.states[left].open or growth.states[left + 1].open):
+            part_block(growth, lists, scan.group, left, scan.spare)
+        for node in range(left, left + 2):
+            search.found[node].highest = NO_GAIN
+            if growth.states[node].open:
+                _search_block(columns, growth, problem, lists, search, scan, node)
 
 
 @inline()
-def _may_gain(
-    growth: Growth, problem: Problem, search: Search, scan: RowScan, nodes: Array
-) -> bool:
-    """One side of every split lacks the common value, and that may leave it too light."""
-    for node in nodes:
-        state = growth.states[node]
-        rest = 1 - weight_of(problem, scan.common, node) / state.weight
-        if most_gain(search, rest) + TIE >= greater(state.floor, search.found[node].highest):
-            return True
-    return False
-
-
-@inline()
-def _begin_node(
+def _search_block(
     columns: Columns,
     growth: Growth,
     problem: Problem,
+    lists: NodeLists,
     search: Search,
-    scan: RowScan,
+    scan: RunScan,
+    node: int,
+) -> None:
+    entries, state = lists.entries, growth.states[node]
+    start, end = lists.blocks[scan.group, node, 0], lists.blocks[scan.group, node, 1]
+    n_rows = lists.spans[node, 1] - lists.spans[node, 0]
+    while start < end:
+        column = feature_at(columns, lists, entries[start] >> RANK_SHIFT)
+        feature = columns.features[column]
+        stop = start + (n_rows if feature.common < 0 else 1)
+        while stop < end and entries[stop] >> RANK_SHIFT < feature.stop:
+            stop += 1
+        run, start = entries[start:stop], stop
+        is_constant = len(run) == n_rows and run[0] >> RANK_SHIFT == run[-1] >> RANK_SHIFT
+        if not (is_constant or feature.categorical) and is_sampled(growth, node, column):
+            _search_run(columns, growth, problem, lists, search, scan, node, column, run)
+    floor = search.found[node].highest - TIE
+    if floor > state.floor:
+        state.floor = floor  # for the other groups; threads race here, but any such floor is valid
+
+
+@inline()
+def _search_run(
+    columns: Columns,
+    growth: Growth,
+    problem: Problem,
+    lists: NodeLists,
+    search: Search,
+    scan: RunScan,
     node: int,
     column: int,
-    side: int,
+    run: Array,
 ) -> None:
-    """Start a node's sweep, with its missing values on the left if `side` is 1."""
-    cursor, sweep, scale = scan.cursors[node], search.sweeps[node], 1 / growth.states[node].weight
-    has_common = columns.features[column].common >= 0
-    sweep.feature, sweep.missing_left = column, side > 0
-    sweep.holds_missing = is_present(problem, scan.missing, node, scale)
-    sweep.holds_common = has_common and is_present(problem, scan.common, node, scale)
-    for channel in range(problem.n_channels):
-        search.left[node, channel] = scan.missing[node, channel] * side
-    cursor.last, cursor.scale = -1, scale
-    _refresh(growth, problem, search, scan, node)
+    feature, sweep, state = columns.features[column], search.sweep[0], growth.states[node]
+    n_present, n_below = len(run), 0
+    sweep.feature, sweep.is_tight = column, True
+    sweep.holds_common = len(run) < lists.spans[node, 1] - lists.spans[node, 0]
+    if sweep.holds_common:
+        # One side of every split lacks the common value, and that may leave it too light.
+        share = _add_up(growth, problem, lists, node, run, scan.common)
+        if most_gain(search, share) + TIE < greater(state.floor, search.found[node].highest):
+            return
+        for channel in range(problem.n_channels):
+            scan.common[channel] = growth.totals[node, channel] - scan.common[channel]
+        while n_below < len(run) and run[n_below] >> RANK_SHIFT < feature.common:
+            n_below += 1
+    while n_present and run[n_present - 1] >> RANK_SHIFT >= feature.missing:
+        n_present -= 1
+    sweep.holds_missing = False
+    if n_present < len(run):
+        share = _add_up(growth, problem, lists, node, run[n_present:], scan.missing)
+        sweep.holds_missing = share > TIE or problem.min_leaf > 1
+
+    for missing_left in range(1 + sweep.holds_missing):
+        sweep.missing_left, last = missing_left > 0, -1
+        for channel in range(problem.n_channels):
+            search.left[channel] = scan.missing[channel] if missing_left else 0.0
+        for is_above in range(1 - sweep.holds_common, 2):
+            stretch = run[n_below:n_present] if is_above else run[:n_below]
+            last = _sweep(growth, problem, lists, search, scan, node, stretch, last)
+            if last >= 0 and (not is_above or (sweep.holds_missing and not missing_left)):
+                after = feature.missing if is_above else feature.common
+                offer_threshold(growth, problem, search, node, last, after)
+            if not is_above:
+                last = feature.common
+                for channel in range(problem.n_channels):
+                    search.left[channel] += scan.common[channel]
 
 
 @inline()
-def _refresh(growth: Growth, problem: Problem, search: Search, scan: RowScan, node: int) -> None:
-    """Bring a node's screen and bar up to date with its left-hand sums."""
-    cursor, screen = scan.cursors[node], two_class_screen(growth, node, search.left[node])
+def _add_up(
+    growth: Growth, problem: Problem, lists: NodeLists, node: int, entries: Array, sums: Array
+) -> float:
+    """Fill `sums[channel]`, and return these entries' share of the node's weight."""
+    weight, first, second = growth.states[node].weight, 0.0, 0.0
+    for label in range(problem.n_classes):
+        sums[label] = 0.0
+    for i in range(len(entries)):
+        load = lists.loads[np.uint64(entries[i] & SLOT)]
+        first, second = first + load[0], second + load[1]
+        if problem.n_classes > 2:
+            sums[np.uint32(load[1])] += load[0]
+    if problem.min_leaf > 1:
+        sums[problem.n_classes] = len(entries)
     if problem.n_classes > 2:
-        screen = open_screen(search, growth, problem, node, search.left[node])
-    cursor.share, cursor.squares, cursor.overlap, cursor.constant = screen
-    cursor.bar = greater(growth.states[node].floor, search.found[node].highest)
-    if not is_sampled(growth, node, search.sweeps[node].feature):
-        cursor.bar = _OUT_OF_REACH
+        return first / weight
+    sums[0], sums[1] = (first - second) * weight, second * weight
+    return first
 
 
-@inline()
-def _sweep_nodes(
-    columns: Columns,
+@inline("contract")
+def _sweep(
     growth: Growth,
     problem: Problem,
+    lists: NodeLists,
     search: Search,
-    scan: RowScan,
-    start: int,
-    stop: int,
-) -> None:
-    """Cross a range of positions, trying every threshold inside it."""
-    entries, value_start, left = columns.order[start:], start, search.left
-    for i in range(stop - start):
-        later = entries[np.uint64(lesser(i + _LOOKAHEAD, stop - start - 1))] & ROW
-        prefetch(scan.tags, later)
-        row = entries[i] & ROW
-        value_start = start + i if entries[i] >= NEW_VALUE else value_start
-        node, weight, label = scan.tags[row].node, scan.tags[row].weight, scan.tags[row].label
-        cursor = scan.cursors[node]
-        if problem.n_classes == 2:
-            second = left[node, 1] * cursor.scale
-            screen = left[node, 0] * cursor.scale + second, second, 0.0, cursor.constant
-        else:
-            screen = cursor.share, cursor.squares, cursor.overlap, cursor.constant
-        is_threshold = (np.uint64(cursor.last) < np.uint64(value_start)) & (node != 0)
-        if is_threshold & (surplus(search, problem, screen, cursor.bar) >= 0):
-            offer_threshold(growth, problem, search, np.int64(node), cursor.last, start + i)
-            cursor.bar = greater(cursor.bar, search.found[node].highest)
-        cursor.last = start + i
-        if problem.n_classes > 2:
-            part, prior = left[node, label], growth.totals[node, label]
-            scale = cursor.scale
-            screen = with_row(search, screen, weight * scale, part * scale, prior * scale)
-            cursor.share, cursor.squares, cursor.overlap, _ = screen
-        if problem.is_regression:
-            prefetch(growth.shares, later)
-        add_row(growth, problem, row, weight, label, left, node)
-
-
-@inline()
-def _activate_nodes(
-    columns: Columns, growth: Growth, problem: Problem, scan: RowScan, column: int
+    scan: RunScan,
+    node: int,
+    entries: Array,
+    last: int,
 ) -> int:
-    """List the open nodes that the feature might split, with their missing and common sums."""
-    feature, count = columns.features[column], 0
-    if feature.common < 0:
-        for node in range(growth.level[0].first, growth.level[0].stop):
-            if growth.states[node].open:
-                count = _activate(problem, scan, node, count)
-    scan.cursors[0].active = True
-    for position in range(feature.missing if feature.common < 0 else feature.start, feature.stop):
-        row = columns.order[position] & ROW
-        tag = scan.tags[row]
-        node = tag.node * (position != feature.common)
-        if not scan.cursors[node].active:
-            count = _activate(problem, scan, node, count)
-        sums = scan.common if position < feature.missing else scan.missing
-        add_row(growth, problem, row, tag.weight, tag.label, sums, node)
-    for node in scan.nodes[: count if feature.common >= 0 else 0]:
-        for channel in range(problem.n_channels):
-            listed = scan.common[node, channel] + scan.missing[node, channel]
-            scan.common[node, channel] = growth.totals[node, channel] - listed
-    return count
+    """Add entries to `search.left`, trying each threshold on the way. `last` is the latest rank."""
+    if not len(entries):
+        return last
+    left, weight, loads = search.left, growth.states[node].weight, lists.loads
+    screen, count, scale = two_class_screen(growth, node, left), left[-1], 1 / weight
+    if problem.n_classes > 2:
+        screen = open_screen(search, growth, problem, node, left)
+    bar = greater(growth.states[node].floor, search.found[node].highest)
+    last, width = entries[0] >> RANK_SHIFT if last < 0 else last, scan.running.shape[1] - 8
+    for start in range(0, len(entries), width):
+        chunk = entries[start : start + width]
+        if problem.n_classes == 2 and len(chunk) >= 16:
+            share, second = _run_up(lists, scan, chunk, screen[0], screen[1])
+            if not _may_gain(problem, search, scan, len(chunk), screen[3], bar):
+                screen, last = (share, second, 0.0, screen[3]), chunk[-1] >> RANK_SHIFT
+                continue
+        for i in range(len(chunk)):
+            rank, slot = chunk[i] >> RANK_SHIFT, np.uint64(chunk[i] & SLOT)
+            if (surplus(search, problem, screen, bar) >= 0) & (rank != last):
+                _store(problem, left, screen[0] * weight, screen[1] * weight, count + start + i)
+                offer_threshold(growth, problem, search, node, last, rank)
+                bar = greater(bar, search.found[node].highest)
+            last = rank
+            if problem.n_classes == 2:
+                screen = screen[0] + loads[slot, 0], screen[1] + loads[slot, 1], 0.0, screen[3]
+            else:
+                added, label = loads[slot, 0], np.uint32(loads[slot, 1])
+                part, prior = left[label] * scale, growth.totals[node, label] * scale
+                screen = with_row(search, screen, added * scale, part, prior)
+                left[label] += added
+    _store(problem, left, screen[0] * weight, screen[1] * weight, count + len(entries))
+    return last
 
 
 @inline()
-def _activate(problem: Problem, scan: RowScan, node: int, count: int) -> int:
-    scan.cursors[node].active, scan.nodes[count] = True, node
-    for channel in range(problem.n_channels):
-        scan.common[node, channel] = scan.missing[node, channel] = 0.0
-    return count + 1
+def _run_up(
+    lists: NodeLists, scan: RunScan, chunk: Array, share: float, second: float
+) -> tuple[float, float]:
+    """Fill `scan.running` for two classes, and return the sums after the chunk."""
+    shares, seconds, loads = scan.running[0], scan.running[1], lists.flat_loads
+    for i in range(len(chunk)):
+        place = np.uint64(2 * (chunk[i] & SLOT))
+        shares[i], seconds[i] = share, second
+        share, second = share + loads[place], second + loads[place + np.uint64(1)]
+    return share, second
+
+
+@inline("contract", "nnan", "nsz")
+def _may_gain(
+    problem: Problem, search: Search, scan: RunScan, n: int, prior: float, bar: float
+) -> bool:
+    """The screen of a whole chunk in one vector pass, as if no two values were equal."""
+    wide_vectors()
+    shares, seconds, may_gain = scan.running[0], scan.running[1], False
+    for i in range(n):
+        screen = shares[i], seconds[i], 0.0, prior
+        may_gain |= (surplus(search, problem, screen, bar) >= 0) & (shares[i] > 0)
+    return may_gain
+
+
+@inline()
+def _store(problem: Problem, left: Array, both: float, second: float, count: float) -> None:
+    """Write out the sums that a sweep keeps in registers."""
+    if problem.n_classes == 2:
+        left[0], left[1] = both - second, second
+    if problem.min_leaf > 1:
+        left[problem.n_classes] = count

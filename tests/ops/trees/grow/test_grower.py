@@ -46,6 +46,8 @@ def test_successive_trees_match_the_reference(
 
 PATHS = {
     "sweeps below the root": {"histogram_nodes": lambda *_: 1},
+    "short chunks": {"histogram_nodes": lambda *_: 3, "SWEEP_CHUNK": 16},
+    "nodes in parts": {"histogram_nodes": lambda *_: 1, "node_parts": lambda *_: 5},
     "histograms throughout": {"histogram_nodes": lambda *_: 10**6},
     "marks": {"MOST_MARKED": 10**6},
     "look-ups": {"MOST_MARKED": 0},

@@ -43,7 +43,7 @@ def _sum_terms(growth: Growth, problem: Problem, node: int, left: Array) -> tupl
 
 
 def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> tuple[float, float]:
-    share, terms = _sum_terms(growth, problem, node, search.left[node])
+    share, terms = _sum_terms(growth, problem, node, search.left)
     return terms - _term(share, 1.0), share
 
 

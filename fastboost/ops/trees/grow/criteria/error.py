@@ -17,9 +17,9 @@ def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> t
     left, totals, scale = search.left, growth.totals, 1 / growth.states[node].weight
     left_share = most_left = most_right = most = 0.0
     for label in range(problem.n_classes):
-        left_share += left[node, label] * scale
-        most_left = greater(most_left, left[node, label])
-        most_right = greater(most_right, totals[node, label] - left[node, label])
+        left_share += left[label] * scale
+        most_left = greater(most_left, left[label])
+        most_right = greater(most_right, totals[node, label] - left[label])
         most = greater(most, totals[node, label])
     return (most_left + most_right - most) * scale, left_share
 

@@ -22,14 +22,14 @@ def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> t
     left, totals, scale = search.left, growth.totals, 1 / growth.states[node].weight
     left_share = spread = 0.0
     if problem.n_classes == 2:  # the usual case, without loops
-        left_share = (left[node, 0] + left[node, 1]) * scale
-        offset = (left[node, 1] - left_share * totals[node, 1]) * scale
+        left_share = (left[0] + left[1]) * scale
+        offset = (left[1] - left_share * totals[node, 1]) * scale
         spread = 2 * (offset * offset)
     else:
         for label in range(problem.n_classes):
-            left_share += left[node, label] * scale
+            left_share += left[label] * scale
         for label in range(problem.n_classes):
-            offset = (left[node, label] - left_share * totals[node, label]) * scale
+            offset = (left[label] - left_share * totals[node, label]) * scale
             spread += offset * offset
     return spread / (left_share * (1 - left_share)), left_share
 

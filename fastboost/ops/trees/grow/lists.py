@@ -1,0 +1,232 @@
+"""Each deep node's own copy of the sorted columns, so that its search reads only its own rows.
+
+The rows in play are renumbered as *slots*, with each node's side by side. A node's *block* has one
+entry for each of its cells that does not hold the column's common value, in the order of their
+positions. An entry is a *rank* above a slot. The rank is the position at which the cell's value
+first occurs in its column, so equal values have equal ranks. A category's rank is its column's
+first position plus its bin.
+
+Blocks are dealt out once, when the histograms end. After that each parent's is parted in place.
+Features are cut into *groups* with blocks of their own, so that threads can share one large node.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..._runtime import Array, Bundle, inline, kernel, prefetch, record_type
+from ..._runtime.compress import part_eight
+from .columns import NEW_VALUE, ROW, Columns
+from .growth import Growth
+from .problem import Problem
+
+RANK_SHIFT, SLOT = 30, 2**30 - 1
+_COARSE_SHIFT = 4
+_BATCH = 512
+
+_SEAT = record_type([("node", np.uint32), ("slot", np.uint32)])
+
+
+class NodeLists(Bundle):
+    spans: Array  # [node, 2]: its first slot, and one past its last
+    rows: Array  # [slot]
+    # [slot, 2]: the row's share of its node's weight, and the part of that which is class 1's.
+    # With more classes: its weight, and its class.
+    loads: Array
+    flat_loads: Array  # the same memory
+    next_slots: Array  # [slot of the level before]: its slot now
+    spare_rows: Array  # [slot]: scratch
+    seats: Array  # [row] of _SEAT, while the blocks are dealt out; node 0 if it is out of play
+    blocks: Array  # [group, node, 2]: its first entry, and one past its last
+    entries: Array
+    coarse_features: Array  # the feature at every 16th position
+
+
+def new_node_lists(columns: Columns, growth: Growth, n_groups: int) -> NodeLists:
+    n_rows, n_nodes, n_positions = len(growth.node_of_row), len(growth.nodes), len(columns.order)
+    coarse, loads = np.arange(0, n_positions, 2**_COARSE_SHIFT), np.empty((n_rows, 2))
+    return NodeLists(
+        spans=np.zeros((n_nodes, 2), np.int64),
+        rows=np.empty(n_rows, np.uint32),
+        loads=loads,
+        flat_loads=loads.ravel(),
+        next_slots=np.empty(n_rows, np.uint32),
+        spare_rows=np.empty(n_rows, np.uint32),
+        seats=np.empty(n_rows, _SEAT),
+        blocks=np.zeros((n_groups, n_nodes, 2), np.int64),
+        entries=np.empty(n_positions + n_groups, np.int64),  # each group ends with a spare one
+        coarse_features=(columns.features["start"].searchsorted(coarse, "right") - 1).astype("i4"),
+    )
+
+
+@inline()
+def feature_at(columns: Columns, lists: NodeLists, rank: int) -> Any:
+    column = np.int64(lists.coarse_features[rank >> _COARSE_SHIFT])
+    while column + 1 < len(columns.features) and columns.features[column + 1].start <= rank:
+        column += 1
+    return column
+
+
+@inline()
+def is_own(lists: NodeLists, left: int, part: int, n_parts: int) -> bool:
+    """Whether two siblings fall to one of several tasks, which share out the slots evenly."""
+    return lists.spans[left, 0] * n_parts // (len(lists.rows) + 1) == part
+
+
+@kernel()
+def seat_rows(growth: Growth, lists: NodeLists, problem: Problem) -> None:
+    """Give a slot to each row that has weight and is in one of the newest open nodes."""
+    spans, first, stop = lists.spans, growth.level[0].first, growth.level[0].stop
+    for node in range(first, stop):
+        spans[node, 1] = 0
+    for row in range(len(lists.seats)):
+        node = growth.node_of_row[row]
+        node *= growth.states[node].open & (problem.weights[row] > 0)
+        lists.seats[row].node, lists.seats[row].slot = node, spans[node, 1]
+        spans[node, 1] += 1
+    n_slots = 0
+    for node in range(first, stop):
+        spans[node, 0], n_slots = n_slots, n_slots + spans[node, 1]
+        spans[node, 1] = n_slots
+    for row in range(len(lists.seats)):
+        seat = lists.seats[row]
+        if seat.node:
+            seat.slot += spans[seat.node, 0]
+            lists.rows[seat.slot] = row
+    for node in range(first, stop):
+        _load(growth, problem, lists, node)
+
+
+@kernel()
+def reseat_rows(
+    growth: Growth, lists: NodeLists, part: int, n_parts: int, problem: Problem
+) -> None:
+    """Part each parent's slots between its two children, in order."""
+    spans = lists.spans
+    for left in range(growth.level[0].first, growth.level[0].stop, 2):
+        parent = growth.states[left].parent
+        if not is_own(lists, parent, part, n_parts):
+            continue
+        start, stop = spans[parent, 0], spans[parent, 1]
+        if not (growth.states[left].open or growth.states[left + 1].open):
+            stop = start
+        rows, spare, places = (
+            lists.rows[start:stop],
+            lists.spare_rows[start:],
+            lists.next_slots[start:],
+        )
+        n_left = n_right = np.uint64(0)
+        for i in range(len(rows)):
+            row = rows[i]
+            is_right = np.uint64(growth.node_of_row[row] != left)
+            rows[n_left] = spare[n_right] = row
+            places[i] = n_right | np.uint64(2**31) if is_right else n_left
+            n_left, n_right = n_left + np.uint64(1) - is_right, n_right + is_right
+        middle = start + np.int64(n_left)
+        for i in range(stop - middle):
+            lists.rows[middle + i] = spare[i]
+        for i in range(len(rows)):
+            places[i] = (places[i] & SLOT) + (middle if places[i] >> 31 else start)
+        spans[left, 0], spans[left, 1] = start, middle
+        spans[left + 1, 0], spans[left + 1, 1] = middle, stop
+        for node in range(left, left + 2):
+            _load(growth, problem, lists, node)
+
+
+@inline()
+def _load(growth: Growth, problem: Problem, lists: NodeLists, node: int) -> None:
+    start, stop = lists.spans[node, 0], lists.spans[node, 1]
+    rows, loads, scale = lists.rows[start:stop], lists.loads[start:], 1 / growth.states[node].weight
+    for i in range(len(rows) if growth.states[node].open else 0):
+        weight = problem.weights[rows[i]]
+        target = growth.shares[rows[i]] if problem.is_regression else problem.labels[rows[i]]
+        if problem.n_classes == 2:
+            loads[i, 0], loads[i, 1] = weight * scale, weight * scale * target
+        else:
+            loads[i, 0], loads[i, 1] = weight, target
+
+
+def new_dealing_scratch(growth: Growth) -> Array:
+    return np.empty(2 * _BATCH + len(growth.nodes), np.int64)
+
+
+@kernel()
+def deal_entries(
+    columns: Columns,
+    growth: Growth,
+    lists: NodeLists,
+    group: int,
+    first: int,
+    stop: int,
+    scratch: Array,
+) -> None:
+    """Fill one group's blocks, for the features from `first` to `stop`."""
+    blocks, seats, entries = lists.blocks[group], lists.seats, lists.entries
+    nodes, n_whole = range(growth.level[0].first, growth.level[0].stop), 0
+    for node in nodes:
+        blocks[node, 1] = 0
+    for column in range(first, stop):
+        feature = columns.features[column]
+        n_whole += feature.common < 0
+        for position in range(feature.start, feature.start if feature.common < 0 else feature.stop):
+            blocks[seats[columns.order[position] & ROW].node, 1] += position != feature.common
+    end = columns.features[first].start + group
+    for node in nodes:
+        size = blocks[node, 1] + n_whole * (lists.spans[node, 1] - lists.spans[node, 0])
+        blocks[node, 0], blocks[node, 1], end = end, end, end + size
+    nodes_of, dealt, ends = scratch[:_BATCH], scratch[_BATCH:], scratch[2 * _BATCH :]
+    for node in nodes:
+        ends[node] = blocks[node, 0]
+    ends[0] = end  # where the rows that are out of play overwrite one another
+    for column in range(first, stop):
+        feature = columns.features[column]
+        order, rank = columns.order[feature.start : feature.stop], feature.start - 1
+        common, is_categorical = feature.common - feature.start, feature.categorical
+        for start in range(0, len(order), _BATCH):
+            # Two loops, so that the look-ups need not wait for the scattered stores.
+            batch = order[start : start + _BATCH]
+            for i in range(len(batch)):
+                seat = seats[batch[i] & ROW]
+                fresh = rank + 1 if is_categorical else feature.start + start + i
+                rank = fresh if batch[i] >= NEW_VALUE else rank
+                nodes_of[i] = seat.node * np.uint32(start + i != common)
+                dealt[i] = rank << RANK_SHIFT | seat.slot & SLOT
+            for i in range(len(batch)):
+                owner = np.uint64(nodes_of[i])
+                place = ends[owner]
+                prefetch(entries, place + 24)  # there are too many streams for the processor's own
+                entries[np.uint64(place)], ends[owner] = dealt[i], place + (owner != 0)
+    for node in nodes:
+        blocks[node, 1] = ends[node]
+
+
+@inline()
+def part_block(growth: Growth, lists: NodeLists, group: int, left: int, spare: Array) -> None:
+    """Part a parent's block between two siblings, in order, giving the entries their new slots."""
+    blocks, parent = lists.blocks[group], growth.states[left].parent
+    start, stop, middle = blocks[parent, 0], blocks[parent, 1], lists.spans[left, 1]
+    entries, places = lists.entries[start:stop], lists.next_slots
+    for i in range(len(entries)):
+        entries[i] = entries[i] & ~SLOT | np.int64(places[np.uint64(entries[i] & SLOT)])
+    n_right, n_whole = 0, len(entries) // 8 * 8
+    for i in range(0, n_whole, 8):
+        n_right += part_eight(entries, i, spare, n_right, SLOT, middle)
+    for i in range(n_whole, len(entries)):
+        entries[i - n_right] = spare[n_right] = entry = entries[i]
+        n_right += entry & SLOT >= middle
+    right = lists.entries[stop - n_right : stop]
+    for j in range(len(right)):
+        right[j] = spare[j]
+    blocks[left, 0], blocks[left, 1] = start, stop - len(right)
+    blocks[left + 1, 0], blocks[left + 1, 1] = stop - len(right), stop
+
+
+@inline()
+def find_run(lists: NodeLists, group: int, node: int, rank: int) -> int:
+    """The first of a node's entries that has at least this rank."""
+    low, high = lists.blocks[group, node, 0], lists.blocks[group, node, 1]
+    while low < high:
+        middle = (low + high) // 2
+        is_early = lists.entries[middle] >> RANK_SHIFT < rank
+        low, high = (middle + 1, high) if is_early else (low, middle)
+    return low
