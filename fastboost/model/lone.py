@@ -22,7 +22,7 @@ class LoneTree(Fitted):
     members: TreeMembers
 
     def scores(self, X: Any) -> Array:
-        return self._look_up(X, self._leaf_scores)
+        return self._look_up(X, self.leaf_scores)
 
     def leaves(self, X: Any) -> Array:
         """Each row's node."""
@@ -30,11 +30,11 @@ class LoneTree(Fitted):
         return self._look_up(X, nodes[:, None])[:, 0].astype(np.intp)
 
     def state(self) -> State:
-        members = replace(self.members, votes=self._leaf_scores, columns=np.zeros(1, np.int64))
+        members = replace(self.members, votes=self.leaf_scores, columns=np.zeros(1, np.int64))
         return Fitted.state(replace(self, members=members))
 
     @cached_property
-    def _leaf_scores(self) -> Array:
+    def leaf_scores(self) -> Array:
         values = self.members.values
         if self.classes is None:
             return values

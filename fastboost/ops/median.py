@@ -10,9 +10,14 @@ from ._runtime import Array, greater, kernel, lesser, read_only, run_ranges, wid
 def weighted_medians(values: Array, weights: Array) -> Array:
     """For each row of `values`, the least entry that has half of `weights` at or below it."""
     medians, weights = np.empty(len(values)), read_only(weights)
-    half = weights.sum() / 2 * (1 - 1e-12)  # an exact half counts, whatever the rounding
+    half = half_weight(weights)
     run_ranges(_find_medians, len(values), values, weights, half, medians, cost=3 * values.size)
     return medians
+
+
+def half_weight(weights: Array) -> float:
+    """A little under half, so that an exact half counts, whatever the rounding."""
+    return float(weights.sum() / 2 * (1 - 1e-12))
 
 
 @kernel("reassoc", "nnan", "nsz")
