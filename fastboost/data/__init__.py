@@ -1,6 +1,7 @@
 """Tables and targets: from what users have to the arrays that kernels read.
 
 containers   arrays, lists, sparse matrices and frames, opened into numbers and other columns
+records      lists of mappings, one for each row
 columns      one such column, as numbers or as its distinct values
 spelling     what a value means: missing, a number, or another value spelled differently
 categories   which columns are categories, which categories count, and each cell's code

@@ -1,5 +1,7 @@
 """Making rows for another library's model, in the dtypes of the frame that it was fitted on."""
 
+from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -8,6 +10,13 @@ import numpy as np
 from ..ops._runtime import Array
 from .containers import take_rows
 from .spelling import is_missing
+
+
+def frame_of(labels: Sequence[Any], rows: Sequence[Sequence[Any]]) -> Any:
+    """A frame of whichever library is installed, which chooses the dtypes."""
+    columns = dict(zip(labels, map(list, zip(*rows, strict=True)), strict=True))
+    backend: Any = "pandas" if find_spec("pandas") else "polars"
+    return nw.from_dict(columns, backend=backend).to_native()
 
 
 def repeat_first_row(frame: Any, n_rows: int, changes: dict[int, Array]) -> Any:

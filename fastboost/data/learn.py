@@ -10,12 +10,16 @@ from sklearn.utils.validation import validate_data
 
 from ..ops._runtime import Array
 from . import categories as rules
+from . import records
 from .columns import Distinct, parse_numbers, read_column
 from .containers import as_frame, column_labels, count_rows, open_raw, open_table
+from .frames import frame_of
 from .schema import NUMBERS_ONLY, Accepts, Schema
 from .spelling import Value, as_labels
 
 _BLOCK_CELLS = 2**18
+
+type _Labels = tuple[Array | None, list[Value] | None]  # the schema's names, and its other labels
 
 
 def learn_table(
@@ -25,10 +29,9 @@ def learn_table(
 
     `weights_for(n_rows)` gives the weights. Rows of weight 0 have no say in the schema.
     """
-    frame = as_frame(X)
-    X = X if frame is None else frame
+    X, labels = _split_labels(X, accepts)
     values, pending = (open_raw(X), {}) if accepts == "raw" else open_table(X, (), accepts == "any")
-    schema = Schema(accepts, values.shape[1], *_learn_labels(frame))
+    schema = Schema(accepts, values.shape[1], *labels)
     weights = weights_for(count_rows(values))
     if pending:
         schema = _learn_columns(schema, values, pending, weights)
@@ -38,9 +41,20 @@ def learn_table(
     return schema, values, weights
 
 
-def _learn_labels(frame: Any) -> tuple[Array | None, list[Value] | None]:
-    if frame is None:
-        return None, None
+def _split_labels(X: Any, accepts: Accepts) -> tuple[Any, _Labels]:
+    """The table in a container that can be opened, and the labels of its columns."""
+    if not records.is_records(X):
+        frame = as_frame(X)
+        return (X, (None, None)) if frame is None else (frame, _learn_labels(frame))
+    keys = records.record_labels(X)
+    rows = records.pick_cells(X, keys)
+    table = frame_of(keys, rows) if accepts == "raw" else records.as_objects(rows)
+    if all(isinstance(key, str) for key in keys):
+        return table, (np.array(keys, object), None)
+    return table, (None, as_labels(keys))
+
+
+def _learn_labels(frame: Any) -> _Labels:
     estimator = BaseEstimator()
     validate_data(estimator, frame, skip_check_array=True)
     if hasattr(estimator, "feature_names_in_"):

@@ -8,7 +8,7 @@ missing value or an unknown category. docs/tables.md states the rules for users.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -19,8 +19,10 @@ from .._state import State, require
 from ..ops._checks import as_numbers
 from ..ops._runtime import Array, run_bands
 from . import categories as rules
+from . import records
 from .columns import Distinct, parse_numbers, read_column
 from .containers import as_frame, column_labels, open_raw, open_table
+from .frames import frame_of
 from .spelling import Value, as_labels
 
 # Dense and finite numbers; also sparse, missing and categorical values; or whatever X is.
@@ -43,7 +45,7 @@ class Schema:
     closed_columns: tuple[int, ...] = ()  # new categories are not expected in them
     exact_match: bool = False  # models of format version 1 know each category by one spelling
 
-    @property
+    @cached_property
     def labels(self) -> Sequence[Any]:
         """A name or index for each column, for messages."""
         if self.feature_names is not None:
@@ -63,6 +65,8 @@ class Schema:
 
         `owner` is the estimator's class name, for messages.
         """
+        if records.is_records(X):
+            return self._read_records(X)
         if (frame := as_frame(X)) is not None:  # a wrong name explains more than a wrong value
             self._check_labels(frame, owner)
             return self.convert(frame, owner)
@@ -140,6 +144,26 @@ class Schema:
         empty = columns("empty_columns", state.get("empty_columns", ()))
         closed = columns("closed_columns", state.get("closed_columns", ()))
         return cls(accepts, n_features, names, labels, categories, empty, closed, exact)
+
+    def _read_records(self, X: Sequence[Any]) -> Any:
+        labels = self.labels
+        if isinstance(labels, range) and 0 not in X[0]:
+            raise ValueError("X holds records, but the table of the fit had no column names")
+        rows = records.pick_cells(X, labels)
+        if self.accepts == "raw":
+            return frame_of(labels, rows)
+        return self.finish(
+            records.encode(
+                rows, self._codes, lambda cells, i: self.convert_column(cells, i, labels[i])
+            )
+        )
+
+    @cached_property
+    def _codes(self) -> dict[int, dict[Value, int]]:
+        return {
+            index: {value: code for code, value in enumerate(known)}
+            for index, known in self.categories.items()
+        }
 
     def _check_labels(self, frame: Any, owner: str) -> None:
         labels = column_labels(frame)
