@@ -14,7 +14,7 @@ type AnyRun = Run | RemoteRun
 BOOSTERS = ("LightGBM", "XGBoost", "CatBoost", "HistGradientBoosting")
 # The optional rivals: modules in this environment, and distributions in the rivals' own.
 LOCAL = {"LightGBM": "lightgbm", "XGBoost": "xgboost"}
-REMOTE = {"CatBoost": "catboost", "oneDAL": "scikit-learn-intelex"}
+REMOTE = {"CatBoost": "catboost", "oneDAL": "scikit-learn-intelex", "ONNX Runtime": "onnxruntime"}
 
 
 @cache

@@ -15,6 +15,7 @@ lazy from .estimators import (
     SmoothSVC,
 )
 lazy from .grid import predict_grid
+lazy from .interop.onnx.export import to_onnx
 lazy from .ops._runtime import get_num_threads, set_num_threads
 lazy from .rehearsal import precompile
 lazy from .storage import load, save
@@ -40,4 +41,5 @@ __all__ = [
     "reference",
     "save",
     "set_num_threads",
+    "to_onnx",
 ]

@@ -20,6 +20,7 @@ LAYERS = [
     "learners",
     "boosting",
     "estimators",
+    "interop",
     "grid",
     "storage",
     "rehearsal",

@@ -1,0 +1,1 @@
+"""Models to and from other libraries, which are imported only when they are needed."""
