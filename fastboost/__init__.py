@@ -16,6 +16,7 @@ lazy from .estimators import (
 )
 lazy from .grid import predict_grid
 lazy from .interop.onnx.export import to_onnx
+lazy from .interop.scikit_adaboost import from_sklearn
 lazy from .ops._runtime import get_num_threads, set_num_threads
 lazy from .rehearsal import precompile
 lazy from .storage import load, save
@@ -32,6 +33,7 @@ __all__ = [
     "SmoothSVC",
     "Variant",
     "datasets",
+    "from_sklearn",
     "get_num_threads",
     "load",
     "ops",

@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-lazy from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-
 from ..data import Schema
+
+
+class NotConvertibleError(ValueError):
+    """Another library's model has something that fastboost's have no place for."""
+
+
+def sklearn_name(model: Any) -> str:
+    """The name of one of scikit-learn's very classes. A subclass may do anything, so has none."""
+    return type(model).__name__ if type(model).__module__.startswith("sklearn.") else ""
 
 
 def own_fit(model: Any) -> Any:
@@ -28,16 +33,14 @@ def own_fit(model: Any) -> Any:
 
 
 def split_pipeline(model: Any) -> tuple[list[Any], Any]:
-    """The transformers that a row passes through, and the estimator that then takes it.
-
-    A subclass may do anything, so only scikit-learn's very classes are opened.
-    """
-    if type(model) is Pipeline:
+    """The transformers that a row passes through, and the estimator that then takes it."""
+    name = sklearn_name(model)
+    if name == "Pipeline":
         parts = [split_pipeline(step) for _, step in model.steps]
         *steps, last = (step for inner, final in parts for step in (*inner, final))
         return [step for step in steps if step not in (None, "passthrough")], last
-    if type(model) is FrozenEstimator:
+    if name == "FrozenEstimator":
         return split_pipeline(model.estimator)
-    if hasattr(model, "best_estimator_") and type(model) in (GridSearchCV, RandomizedSearchCV):
+    if name.endswith("SearchCV") and hasattr(model, "best_estimator_"):
         return split_pipeline(model.best_estimator_)
     return [], model
