@@ -11,8 +11,9 @@ from .._state import State, require, stored_array, stored_floats
 from ..ops import margins as ops
 from ..ops._runtime import Array, read_only
 from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
-from ..ops.grids.gaussian import GaussianGrid
+from ..ops.grids.expansions import ExpansionGrid
 from ..ops.grids.linear import LinearGrid
+from ..ops.grids.planes import find_grid
 from ..ops.reweighting import index_type
 from .members import Member, Members, Surface
 
@@ -111,7 +112,9 @@ class PlaneMembers(Members):
     def decision_surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
         """`surface` for the decision values of a lone learner."""
         grid = self._grid(at, features, xs)
-        return grid.margins if grid else None
+        if grid is None:
+            return None
+        return lambda ys: np.ascontiguousarray(grid.margins(ys).T).reshape(len(ys), len(xs), -1)
 
     def state(self) -> State:
         return {
@@ -144,9 +147,5 @@ class PlaneMembers(Members):
 
     def _grid(
         self, at: Array, features: tuple[int, int], xs: Array
-    ) -> LinearGrid | GaussianGrid | None:
-        if self.centers is None:
-            return LinearGrid(self.coef, self.intercept, at, features, xs)
-        if self.centers.function.name == "rbf":
-            return GaussianGrid(self.centers, self.coef, self.intercept, at, features, xs)
-        return None
+    ) -> LinearGrid | ExpansionGrid | None:
+        return find_grid(self.coef, self.intercept, self.centers, at, features, xs)

@@ -147,6 +147,13 @@ DIFFERENCES_MOST_FEATURES = 6  # up to here, Gaussian distances come from differ
 MIRROR_FROM_FEATURES = 48  # from here, half of a symmetric Gram matrix is copied, not computed
 GRAM_BANDS_FROM_COST = 100_000  # a cheaper Gram matrix is filled in one piece
 LONE_PLANE_READS_ROWS = True  # one plane reads C-ordered rows in place, where more transpose them
+EXPANDED_MOST_DEGREE = 32  # on a grid, a polynomial kernel of higher degree goes point by point
+SVM_GRID_FROM_PIXELS = 2000  # for fewer, asking scikit-learn's SVM is quicker than reading it
+
+
+def rectangles_pay(n_pixels: int, n_trees: int, n_nodes: int) -> bool:
+    """Whether a grid visits all the leaves of some trees, or sends each pixel down them."""
+    return n_pixels * n_trees > n_nodes
 
 
 def interpolation_pays(n_nodes: float, n_centers: int, width: int) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.pipeline import Pipeline
-
 lazy import onnx
 lazy from sklearn import linear_model
 lazy from sklearn.impute import SimpleImputer

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime import Array, fma, greater, inline, kernel, lesser, read_only
+from .._runtime import Array, fma, greater, inline, kernel, lesser, read_only, wide_vectors
+from ..reweighting import index_type
 
 
 class _Planes(NamedTuple):
@@ -39,19 +40,27 @@ class LinearGrid:
         self._size += np.abs(self._folded[..., 0]) * np.abs(xs[[0, -1]]).max()
 
     def margins(self, ys: Array) -> Array:
-        """Decision values [y, x, plane] of the first learner."""
-        along_x, along_y, rest = self._folded[0].T
-        return (ys[:, None] * along_y + rest)[:, None] + self._xs[:, None] * along_x
+        """Decision values [plane, pixel] of the first learner."""
+        along_x, along_y, rest = self._folded[0].T[..., None, None]
+        return ((ys[:, None] * along_y + rest) + self._xs * along_x).reshape(len(rest), -1)
 
     def votes(self, ys: Array, alphas: Array) -> Array:
         """The sums of the votes, [y, x, score column]."""
-        size = self._size + np.abs(self._folded[..., 1]) * np.abs(ys).max()
-        tolerance = size.max(axis=1) * (len(self._at) + 4) * 2.0**-50
-        planes = _Planes(*self._arguments, tolerance, self._at, *self._features)
         scores = np.zeros((len(ys), len(self._xs), self._folded.shape[1]))
-        _mark_changes(planes, read_only(alphas), self._xs, read_only(ys), scores)
+        _mark_changes(self._planes(ys), read_only(alphas), self._xs, read_only(ys), scores)
         _spread(scores)
         return scores
+
+    def choices(self, ys: Array) -> Array:
+        """The classes [y, x] that the first learner picks."""
+        choices = np.empty((len(ys), len(self._xs)), index_type(self._folded.shape[1]))
+        _fill_choices(self._planes(ys), self._xs, read_only(ys), choices)
+        return choices
+
+    def _planes(self, ys: Array) -> _Planes:
+        size = self._size + np.abs(self._folded[..., 1]) * np.abs(ys).max()
+        tolerance = size.max(axis=1) * (len(self._at) + 4) * 2.0**-50
+        return _Planes(*self._arguments, tolerance, self._at, *self._features)
 
 
 @kernel()
@@ -69,21 +78,47 @@ def _mark_changes(planes: _Planes, alphas: Array, xs: Array, ys: Array, scores: 
             while choice != final:
                 # The first change moves steadily from row to row, so its place can be guessed.
                 guess = 2 * latest - earlier if pixel == 0 else (pixel + last) // 2
-                low, high, stride = pixel, last, 1
-                probe = lesser(greater(guess, low + 1), high - 1)
-                while high - low > 1:
-                    if _choose(planes, learner, xs[np.uint64(probe)], y) == choice:
-                        low, probe = probe, probe + stride
-                    else:
-                        high, probe = probe, probe - stride
-                    stride = lesser(2 * stride, last)
-                    probe = probe if low < probe < high else (low + high) // 2
+                high = _find_change(planes, learner, xs, y, pixel, choice, guess)
                 if pixel == 0:
                     earlier, latest = latest, high
                 _mark(scores, row, high, choice, -alpha)
                 binary = scores.shape[2] == 1
                 pixel, choice = high, final if binary else _choose(planes, learner, xs[high], y)
                 _mark(scores, row, pixel, choice, alpha)
+
+
+@kernel()
+def _fill_choices(planes: _Planes, xs: Array, ys: Array, choices: Array) -> None:
+    wide_vectors()
+    guess = 0
+    for row in range(len(ys)):
+        y, start = ys[row], 0
+        final = _choose(planes, 0, xs[len(xs) - 1], y)
+        while start < len(xs):
+            choice, stop = _choose(planes, 0, xs[start], y), len(xs)
+            if choice != final:
+                stop = guess = _find_change(planes, 0, xs, y, start, choice, guess)
+            stretch = choices[row, start:stop]
+            for pixel in range(len(stretch)):
+                stretch[pixel] = choice
+            start = stop
+
+
+@inline()
+def _find_change(
+    planes: _Planes, learner: int, xs: Array, y: float, low: int, choice: int, guess: int
+) -> int:
+    """The first pixel past `low` with another class than `choice`, which the last pixel has."""
+    high, stride = len(xs) - 1, 1
+    probe = lesser(greater(guess, low + 1), high - 1)
+    while high - low > 1:
+        if _choose(planes, learner, xs[np.uint64(probe)], y) == choice:
+            low, probe = probe, probe + stride
+        else:
+            high, probe = probe, probe - stride
+        stride = lesser(2 * stride, len(xs) - 1)
+        probe = probe if low < probe < high else (low + high) // 2
+    return high
 
 
 @inline()

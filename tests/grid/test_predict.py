@@ -27,6 +27,9 @@ from fastboost import (
     predict_grid,
 )
 
+from ..ops.paths import always, force, never
+from .checks import check_grid, points
+
 LEARNERS = [
     DecisionStump(),
     DecisionTree(6),
@@ -47,13 +50,6 @@ MODELS = [
     RegressionTree(),
     AdaBoostRegressor(random_state=0),
 ]
-METHODS = {"decision": "decision_function", "proba": "predict_proba"}
-
-
-def _points(xs, ys, at, features):
-    points = np.tile(at, (len(ys), len(xs), 1))
-    points[..., features[0]], points[..., features[1]] = np.meshgrid(xs, ys)
-    return points.reshape(-1, len(at))
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -71,23 +67,7 @@ def test_grid_equals_predict(rng, model, n_classes):
         ([1], rng.normal(size=9)),
         (np.linspace(3, -3, 4200), [0, 1]),
     ]:
-        points, options = _points(xs, ys, X[0], features), {"features": features, "at": X[0]}
-        if not hasattr(model, "classes_"):
-            np.testing.assert_array_equal(
-                predict_grid(model, xs, ys, response="value", **options).ravel(),
-                model.predict(points),
-            )
-            continue
-        grid = predict_grid(model, xs, ys, **options)
-        assert (grid.shape, grid.dtype) == ((len(ys), len(xs)), np.uint8)
-        np.testing.assert_array_equal(model.classes_[grid].ravel(), model.predict(points))
-        for response, method in METHODS.items():
-            if hasattr(model, method):
-                expected = getattr(model, method)(points)
-                expected = expected.reshape(*grid.shape, *expected.shape[1:])
-                np.testing.assert_allclose(
-                    predict_grid(model, xs, ys, response=response, **options), expected, atol=1e-11
-                )
+        check_grid(model, xs, ys, X[0], features)
 
 
 @pytest.mark.parametrize("gamma", [1e-3, 0.5, 30, 1e4])
@@ -98,10 +78,44 @@ def test_gaussian_grid_is_exact_at_any_zoom(moons, gamma, span):
         0.5 + np.linspace(-span, span, 1500),
         [0.0, 0.3],
     )
-    expected = model.decision_function(_points(xs, ys, np.zeros(2), (0, 1)))
+    expected = model.decision_function(points(xs, ys, np.zeros(2), (0, 1)))
     np.testing.assert_allclose(
         predict_grid(model, xs, ys, response="decision").ravel(), expected, atol=1e-12
     )
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2, 7, 33])
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_polynomial_grid_is_exact_near_and_far(moons, degree, scale):
+    model = SmoothSVC(kernel="poly", degree=degree, gamma=0.02 / scale**2, n_centers=40)
+    model.set_params(random_state=0).fit(moons[0] * scale, moons[1])
+    xs, ys = np.geomspace(1e-6, 1e6, 200) * scale, np.array([-1.0, 0.0, 0.3]) * scale
+    np.testing.assert_allclose(
+        predict_grid(model, xs, ys, response="decision").ravel(),
+        model.decision_function(points(xs, ys, np.zeros(2), (0, 1))),
+        rtol=1e-9,
+        atol=1e-11,
+    )
+
+
+def test_a_polynomial_that_overflows_is_refused(moons):
+    with pytest.raises(ValueError, match="overflows"):
+        predict_grid(SmoothSVC(kernel="poly").fit(*moons), [0, 1e200], [0])
+
+
+@pytest.mark.parametrize("choice", [always, never])
+@pytest.mark.parametrize("algorithm", [None, "SAMME", "logit"])
+def test_rectangles_or_not_with_categories_and_gaps_off_the_axes(
+    monkeypatch, rng, choice, algorithm
+):
+    force(monkeypatch, rectangles_pay=choice)
+    X = pd.DataFrame(np.where(rng.random((300, 3)) < 0.1, np.nan, rng.normal(size=(300, 3))))
+    X[3] = rng.choice(list("pqrs"), 300)
+    model = DecisionTree(7)
+    model = AdaBoostClassifier(model, algorithm=algorithm, n_estimators=5) if algorithm else model
+    model.fit(X.to_numpy(), rng.integers(3, size=300))
+    for at in ([0, 0, np.nan, "q"], [0, 0, 0.5, None]):
+        check_grid(model, *rng.normal(size=(2, 30)), np.array(at, object), (1, 0), tolerance=0)
 
 
 @pytest.mark.parametrize("is_ours", [True, False])
@@ -117,10 +131,10 @@ def test_features_by_name_with_categories_fixed(moons, rng, is_ours):
     )
     model.fit(X, np.where(X["kind"] == "q", moons[1], 0))
     axis = np.linspace(-1, 2, 20)
-    points = pd.DataFrame({"kind": "q", "u": np.repeat(axis, 20), "v": np.tile(axis, 20)})
-    for at in ({"kind": "q"}, ["q", None, None], points.iloc[0][::-1], points.iloc[[5], ::-1]):
+    rows = pd.DataFrame({"kind": "q", "u": np.repeat(axis, 20), "v": np.tile(axis, 20)})
+    for at in ({"kind": "q"}, ["q", None, None], rows.iloc[0][::-1], rows.iloc[[5], ::-1]):
         grid = predict_grid(model, axis, axis, features=("v", "u"), at=at)
-        np.testing.assert_array_equal(grid.ravel(), model.predict(points))
+        np.testing.assert_array_equal(grid.ravel(), model.predict(rows))
     assert grid.any()
 
 
