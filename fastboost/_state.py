@@ -32,6 +32,7 @@ def migrate(fitted: State, version: int) -> State:
                 len(fitted["alphas"]), fitted.get("temperature", 1.0), float
             )
             fitted["tolerance"] = 1e-12 if fitted["variant"] == "SAMME" else 0.0
+            fitted["divisor"] = 1.0
     return fitted
 
 

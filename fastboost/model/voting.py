@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._state import State
+from .._state import State, require
 from ..ops._runtime import Array
 from ..ops.probabilities import log_softmax, softmax
 from ..ops.trees.nodes import majorities
@@ -17,6 +17,7 @@ from .ensemble import MAX_LEAD, TEMPERATURE
 @dataclass(frozen=True, eq=False)
 class VotingEnsemble(AdditiveEnsemble):
     tolerance: float  # a lead below this share of the greatest possible is a tie
+    divisor: float = 1.0  # scikit-learn divides scores before it compares them, which can make ties
 
     @cached_property
     def max_lead(self) -> float:
@@ -48,12 +49,12 @@ class VotingEnsemble(AdditiveEnsemble):
         return np.clip(leads / (self.max_lead or 1.0), -1.0, 1.0)
 
     def state(self) -> State:
-        return super().state() | {"tolerance": self.tolerance}
+        return super().state() | {"tolerance": self.tolerance, "divisor": self.divisor}
 
     def _answer(self, scores: Array, response: str) -> Array:
         n_classes, tie = len(self.classes), self.tolerance * self.max_lead
         if response == "class":
-            return choose_classes(scores, tie)
+            return choose_classes(scores if self.divisor == 1 else scores / self.divisor, tie)
         if response == "decision":
             return scores - scores.mean(axis=1, keepdims=True) if n_classes > 2 else scores[:, 0]
         if n_classes == 1:
@@ -67,7 +68,9 @@ class VotingEnsemble(AdditiveEnsemble):
 
     @classmethod
     def _read_fields(cls, state: State) -> dict[str, Any]:
-        return super()._read_fields(state) | {"tolerance": float(state["tolerance"])}
+        require(0 < state["divisor"] < np.inf, "divisor")
+        own = {name: float(state[name]) for name in ("tolerance", "divisor")}
+        return super()._read_fields(state) | own
 
 
 def choose_classes(scores: Array, tie: float) -> Array:
