@@ -171,9 +171,14 @@ def _exact_value(planes: _Planes, learner: int, plane: int, x: float, y: float) 
 
 @kernel()
 def _spread(scores: Array) -> None:
-    for row in range(len(scores)):
+    """Running sums along the rows. Four at a time hide each other's latency."""
+    last = len(scores) - 1
+    for row in range(0, len(scores), 4):
+        p, q = scores[row], scores[lesser(row + 1, last)]
+        r, s = scores[lesser(row + 2, last)], scores[lesser(row + 3, last)]
         for column in range(scores.shape[2]):
-            total = 0.0
+            a = b = c = d = 0.0
             for pixel in range(scores.shape[1]):
-                total += scores[row, pixel, column]
-                scores[row, pixel, column] = total
+                a, b = a + p[pixel, column], b + q[pixel, column]
+                c, d = c + r[pixel, column], d + s[pixel, column]
+                p[pixel, column], q[pixel, column], r[pixel, column], s[pixel, column] = a, b, c, d
