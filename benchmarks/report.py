@@ -42,11 +42,11 @@ _PAGE = """# Benchmarks
 
 ```sh
 pip install '.[bench]'        # with LightGBM and XGBoost
-python -m benchmarks.rivals   # CatBoost and oneDAL, into .venv/rivals
+python -m benchmarks.rivals   # CatBoost, oneDAL and ONNX Runtime, into .venv/rivals
 python -m benchmarks.report   # writes this page
 ```
 
-CatBoost and oneDAL have no builds for Python 3.15, so the second command builds them an environment
+These three have no builds for Python 3.15, so the second command builds them an environment
 from `benchmarks/rivals.txt`, with `python3.14` or the interpreter given as `--python`. The report
 and `pytest benchmarks` name any rival that is missing. One that is installed and fails is an error.
 
@@ -59,7 +59,7 @@ and `pytest benchmarks` name any rival that is missing. One that is installed an
 - A figure is the rival's time over fastboost's: same input, same run, same threads, through the
   public call. After a warm-up, the contenders take three turns each, and a time is the least of
   the turns' medians. A call of over two seconds is timed once.
-- CatBoost and oneDAL run in a process of their own. It gets the input beforehand and times the
+- Rivals on the older Python run in their own process. It gets the input beforehand and times the
   calls itself, so no transfer is counted.
 - On a shared machine a ratio can move by a third from one run to the next.
 - Ensembles of trees have 200 rounds unless named, and the regressor 50. Rivals keep their defaults

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.ensemble import RandomForestClassifier
 
 import fastboost
 
@@ -40,6 +41,7 @@ def precompile() -> None:
             for model, table in product(_margin_models(), _dense_tables(X)):
                 _rehearse(model, table, y)
                 _rehearse(model, table[:100, :2].copy("K"), y[:100])
+        _rehearse_scikit_learn(X, labels)
     _rehearse_ops(X[:300, :2], 2 * (labels[:300] % 2) - 1)
 
 
@@ -88,6 +90,12 @@ def _rehearse(model: Any, X: Any, y: Array) -> None:
     if isinstance(X, np.ndarray) and X.dtype == np.float64:
         axis, response = np.linspace(-1, 1, 40), "class" if is_classifier(model) else "value"
         fastboost.predict_grid(model, axis, axis, at=X[0], response=response)
+
+
+def _rehearse_scikit_learn(X: Array, y: Array) -> None:
+    axis, forest = np.linspace(-1, 1, 50), RandomForestClassifier(2).fit(X, y)
+    for response in ("class", "proba"):
+        fastboost.predict_grid(forest, axis, axis, at=X[0], response=response)
 
 
 def _rehearse_ops(X: Array, y: Array) -> None:

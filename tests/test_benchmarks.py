@@ -84,6 +84,7 @@ def test_missing_rivals_are_named_on_the_page(tmp_path, monkeypatch):
     assert [line.split()[1] for line in page.splitlines() if "missing from" in line] == [
         "LightGBM",
         "oneDAL",
+        "ONNX",
     ]
     assert "catboost 9.9" in page
     assert "| 2.00× CatBoost | 0.9 / 0.8 |" in page
@@ -94,5 +95,5 @@ def test_only_selects_start_up_rows_and_names_missing_rivals(monkeypatch, capsys
     monkeypatch.setattr(sys, "argv", ["report", "--only", "first time ever"])
     report.main()
     *notes, row = capsys.readouterr().out.splitlines()
-    assert [note.split()[0] for note in notes] == ["LightGBM", "oneDAL"]
+    assert [note.split()[0] for note in notes] == ["LightGBM", "oneDAL", "ONNX"]
     assert row.startswith("whole process, first time ever")

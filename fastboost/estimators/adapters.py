@@ -23,14 +23,14 @@ def adapt(estimator: Any, kind: str, seed: int) -> tuple[Learner, WeakEstimator 
     has_methods = hasattr(estimator, "fit") and hasattr(estimator, "predict")
     if declared not in (kind, None) or not has_methods:
         raise ValueError(f"estimator must be a {kind}, and {estimator!r} is not")
-    own = _own_twin(estimator)
+    own = own_twin(estimator)
     if own is None:
         return ForeignLearner(estimator, seed), None
     own_state = getattr(own, "random_state", None)
     return own._learner(seed if own_state is None else draw_seed(own_state)), own
 
 
-def _own_twin(estimator: Any) -> WeakEstimator | None:
+def own_twin(estimator: Any) -> WeakEstimator | None:
     """The estimator of ours that honours all of this one's settings."""
     if isinstance(estimator, WeakEstimator):
         is_own = type(estimator).fit is WeakEstimator.fit  # a subclass's own fit must be called

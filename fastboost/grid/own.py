@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..interop.unwrap import own_fit
+from ..model.additive import AdditiveEnsemble
 from ..model.lone import LonePlanes, LoneTree
 from ..model.trees import TreeMembers
-from ..model.voting import VotingEnsemble
 from ..ops import _checks as checks
 from ..ops import tuning
 from ..ops._runtime import Array
@@ -33,7 +33,7 @@ class OwnSource(StructuredSource):
         members = self._fit.members
         self._has_rectangles = (
             isinstance(members, TreeMembers)
-            and isinstance(self._fit, LoneTree | VotingEnsemble)
+            and isinstance(self._fit, LoneTree | AdditiveEnsemble)
             and not self._coded
             and tuning.rectangles_pay(self.n_pixels, len(members), len(members.forest.nodes))
         )

@@ -1,5 +1,6 @@
 """A fitted scikit-learn AdaBoost over trees, as one of fastboost's."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data import Schema
 from ..estimators import AdaBoostClassifier, AdaBoostRegressor, DecisionTree, RegressionTree
+from ..estimators.adapters import own_twin
 from ..estimators.sklearn_trees import is_unfitted_tree
 from ..model.median import MedianEnsemble
 from ..model.trees import TreeMembers
@@ -69,7 +71,7 @@ def _classifier(model: Any, trees: list[Any]) -> Any:
     leads = alphas * (1 if n_classes == 2 else n_classes / (n_classes - 1))
     # These give scikit-learn's probabilities, whose logits it divides by the sum of the weights.
     temperatures = (2 if n_classes == 2 else 1 / (n_classes - 1)) / weights.cumsum()
-    learner = DecisionTree(trees[0].max_depth)
+    estimator, learner = _unfitted(AdaBoostClassifier(), model, DecisionTree(trees[0].max_depth))
     fitted = VotingEnsemble(
         classes=classes,
         all_classes=classes,
@@ -79,9 +81,10 @@ def _classifier(model: Any, trees: list[Any]) -> Any:
         estimator=learner,
         variant="SAMME",
         tolerance=0.0,
+        divisor=1.0 if n_classes == 2 else float(model.estimator_weights_.sum() / 2),
         **_shared_fields(model),
     )
-    return AdaBoostClassifier(**_parameters(model, learner))._hold(fitted)
+    return estimator._hold(fitted)
 
 
 def _regressor(model: Any, trees: list[Any]) -> Any:
@@ -89,7 +92,9 @@ def _regressor(model: Any, trees: list[Any]) -> Any:
     weights, errors = model.estimator_weights_[: len(trees)], model.estimator_errors_[: len(trees)]
     alphas = weights if weights.any() else np.ones(1)  # a poor first tree is kept, with weight 0
     unknown = np.ones(len(trees))  # the normalisers depend on the rows
-    learner = RegressionTree(trees[0].max_depth)
+    estimator, learner = _unfitted(
+        AdaBoostRegressor(loss=model.loss), model, RegressionTree(trees[0].max_depth)
+    )
     fitted = MedianEnsemble(
         classes=None,
         all_classes=None,
@@ -100,7 +105,7 @@ def _regressor(model: Any, trees: list[Any]) -> Any:
         variant=model.loss,
         **_shared_fields(model),
     )
-    return AdaBoostRegressor(loss=model.loss, **_parameters(model, learner))._hold(fitted)
+    return estimator._hold(fitted)
 
 
 def _read(trees: list[Any]) -> tuple[Forest, Array, Array]:
@@ -132,11 +137,11 @@ def _shared_fields(model: Any) -> dict[str, Any]:
     }
 
 
-def _parameters(model: Any, learner: Any) -> dict[str, Any]:
-    """The settings of a later refit. Files cannot hold an extra tree, so `learner` stands in."""
-    settings = clone(model).get_params(deep=False)
-    if not (settings["estimator"] is None or is_unfitted_tree(settings["estimator"])):
-        settings["estimator"] = learner
-    return {
-        key: settings[key] for key in ("estimator", "n_estimators", "learning_rate", "random_state")
-    }
+def _unfitted(ours: Any, model: Any, stand_in: Any) -> tuple[Any, Any]:
+    """Our estimator with the model's settings, and the tree of ours that its members appear as."""
+    ours.n_estimators, ours.learning_rate = model.n_estimators, model.learning_rate
+    ours.random_state = copy.deepcopy(model.random_state)
+    if model.estimator is not None:  # a file cannot hold an extra tree
+        learner = clone(model.estimator)
+        ours.estimator = learner if is_unfitted_tree(learner) else stand_in
+    return ours, own_twin(ours._weak_estimator()) or stand_in

@@ -49,6 +49,7 @@ MODELS = [
     make_pipeline(StandardScaler(), LogisticRegression()),
     RegressionTree(),
     AdaBoostRegressor(random_state=0),
+    AdaBoostRegressor(algorithm="quantile", n_estimators=12),
 ]
 
 

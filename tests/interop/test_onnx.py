@@ -49,6 +49,7 @@ TREES = [
     *(_boosted(DecisionTree(3), algorithm=v) for v in ("SAMME", "SAMME.R", "gentle", "logit")),
     RegressionTree(4),
     AdaBoostRegressor(n_estimators=6, random_state=0),
+    *(AdaBoostRegressor(n_estimators=6, algorithm=name) for name in ("least_squares", "quantile")),
 ]
 LONE_PLANES = [
     Perceptron(random_state=0),
@@ -162,7 +163,7 @@ def test_classes_without_weight(check, model, n_classes, weightless):
 
 
 @pytest.mark.parametrize("y", [[0, 1, 0, 1], [0, 1, 2, 1]], ids=str)
-@pytest.mark.parametrize("model", [*TREES[1:3], *TREES[7:9], PLANES[0], PLANES[4]], ids=repr)
+@pytest.mark.parametrize("model", [*TREES[1:3], *TREES[7:10], PLANES[0], PLANES[4]], ids=repr)
 def test_models_without_a_split_or_a_round(check, model, y):
     with warnings.catch_warnings(action="ignore"):
         check(clone(model).fit(np.zeros((4, 2)), y), np.eye(2))
@@ -214,6 +215,13 @@ def test_pipelines(check, steps):
     assert not hasattr(linear_model, "PassiveAggressiveClassifier")
 
 
+def test_a_pipeline_over_a_frame_of_numbers_takes_one_table(check):
+    X, y = _numbers(2)
+    X = pd.DataFrame(X, columns=list("abcd"))
+    model = make_pipeline(preprocessing.StandardScaler(), SmoothSVC()).fit(X, y)
+    assert [each.name for each in check(model, X[:50], X=X).graph.input] == ["X"]
+
+
 def test_a_pipeline_that_encodes_text(check, rng):
     X, y = _mixed(rng)
     X = X[["label", "age"]]
@@ -234,6 +242,7 @@ def test_what_cannot_be_exported_is_named(rng):
         (_boosted(GaussianNB()), r"boosts GaussianNB\(\)"),
         (make_pipeline(unknown_step, DecisionStump()), "FunctionTransformer"),
         (make_pipeline(SimpleImputer(add_indicator=True), Perceptron()), "adds or drops"),
+        (make_pipeline(preprocessing.PolynomialFeatures(), Perceptron()), "PolynomialFeatures"),
     ]:
         with pytest.raises(ValueError, match=name):
             to_onnx(model.fit(X, y))

@@ -69,6 +69,19 @@ def test_ties_fall_the_same_way(rng, n_classes):
         np.testing.assert_array_equal(from_sklearn(theirs).predict(rows), theirs.predict(rows))
 
 
+def test_a_tie_that_scikit_learns_division_makes(tmp_path):
+    X, rows = (
+        [[3, 0, 1], [0, 0, 0], [0, 0, 0], [0, 2, 3]],
+        np.indices((4, 4, 4), float).reshape(3, -1).T,
+    )
+    theirs = ensemble.AdaBoostClassifier(n_estimators=6, random_state=1384).fit(X, [0, 1, 2, 3])
+    fastboost.save(from_sklearn(theirs), tmp_path / "model")
+    ours, expected = fastboost.load(tmp_path / "model"), theirs.predict(rows)
+    np.testing.assert_array_equal(ours.predict(rows), expected)
+    exported = ReferenceEvaluator(fastboost.to_onnx(ours))
+    np.testing.assert_array_equal(exported.run(["label"], {"X": rows})[0], expected)
+
+
 @given(st.floats(-3e38, 3e38) | st.floats(width=32, allow_nan=False, allow_infinity=False))
 def test_a_threshold_is_the_last_double_that_goes_left(threshold):
     last = thresholds_for_doubles(np.array([threshold]))[0]
@@ -104,6 +117,14 @@ def test_the_result_is_stored_exported_and_refitted(tmp_path, learner):
     np.testing.assert_allclose(shares, theirs.predict_proba(X), atol=1e-12)
     assert clone(ours).fit(X, y).score(X, y) > 0.8
     assert pickle.dumps(theirs) == before
+
+
+@pytest.mark.parametrize("kind", [ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor])
+def test_boosting_can_go_on_from_the_converted_rounds(moons, kind):
+    theirs = kind(n_estimators=3, random_state=0).fit(*moons)
+    ours = from_sklearn(theirs).set_params(warm_start=True, n_estimators=5).fit(*moons)
+    assert len(ours) > 3
+    np.testing.assert_array_equal(ours.truncated(3).predict(moons[0]), theirs.predict(moons[0]))
 
 
 def test_what_cannot_be_converted_is_named(moons):

@@ -20,7 +20,10 @@ def add_outputs(graph: Graph, scores: str, fitted: Any) -> None:
         _add_probabilities(graph, scores, fitted)
     elif isinstance(fitted, LonePlanes):
         _add_label(graph, _highest(graph, scores, fitted, 0.0), fitted)
-        _add_decisions(graph, scores, fitted)
+        if temperature := getattr(fitted.members, "temperature", None):
+            _add_softmax(graph, scores, temperature, fitted)
+        else:
+            _add_decisions(graph, scores, fitted)
     else:
         _add_votes_outputs(graph, scores, fitted)
 
@@ -30,11 +33,17 @@ def _add_votes_outputs(graph: Graph, scores: str, fitted: VotingEnsemble) -> Non
     if n_classes > 2 and tie:
         _add_label(graph, _first_majority(graph, scores), fitted)
     else:
-        _add_label(graph, _highest(graph, scores, fitted, tie), fitted)
+        divided = graph.op("Div", scores, fitted.divisor)
+        _add_label(graph, _highest(graph, divided, fitted, tie), fitted)
     if n_classes == 1:
         _add_probabilities(graph, graph.op("Add", graph.zeros(scores, 2), 1.0), fitted)
-        return
-    slopes = 2 * fitted.temperature * (np.arange(2.0) if n_classes == 2 else np.ones(n_classes))
+    else:
+        _add_softmax(graph, scores, fitted.temperature, fitted)
+
+
+def _add_softmax(graph: Graph, scores: str, temperature: float, fitted: Fitted) -> None:
+    n_classes = len(fitted.classes)  # of two, the first has the logit 0
+    slopes = 2 * temperature * (np.arange(2.0) if n_classes == 2 else np.ones(n_classes))
     _add_probabilities(graph, graph.op("Softmax", graph.op("Mul", scores, slopes)), fitted)
 
 

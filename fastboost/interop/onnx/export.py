@@ -31,8 +31,8 @@ def to_onnx(model: Any, X: Any = None) -> Any:
         A fitted fastboost model over fastboost's own learners, or a pipeline that ends in one.
         skl2onnx converts a pipeline's other steps.
     X : data frame, optional
-        For a pipeline that takes text, or picks columns by name: its columns become the inputs.
-        Only their names and dtypes are read.
+        For a pipeline that takes text or begins with a `ColumnTransformer`: its columns become
+        the inputs. Only their names and dtypes are read.
 
     Returns
     -------

@@ -13,6 +13,7 @@ lazy from sklearn.impute import SimpleImputer
 
 from ...data.containers import as_frame
 from ...data.spelling import is_missing
+from ..unwrap import sklearn_name
 from .graph import OPSETS, Graph
 
 _REMOVED_FROM_SKLEARN = ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor")
@@ -22,37 +23,45 @@ def transform(graph: Graph, steps: list[Any], X: Any) -> str:
     """Start a graph with these transformers, and return the table that they give."""
     skl2onnx = _import_skl2onnx()
     pipeline = Pipeline([(f"step{index}", step) for index, step in enumerate(steps)])
+    inputs = _input_types(steps[0], X)
     try:
         converted = skl2onnx.convert_sklearn(
             pipeline,
-            initial_types=_input_types(steps[0], X),
+            initial_types=inputs,
             target_opset=OPSETS[""],
             custom_conversion_functions={SimpleImputer: _convert_imputer},
         )
-    except (RuntimeError, TypeError, AttributeError, AssertionError) as error:
+        onnx.checker.check_model(converted, full_check=True)  # some steps mix float with double
+    except Exception as error:  # its converters fail in many ways
         names = ", ".join(type(step).__name__ for step in steps)
-        hint = "; if they pick columns by name, pass a data frame as X" * (X is None)
-        raise ValueError(f"skl2onnx cannot convert {names}{hint}: {error}") from error
+        needs_frame = X is None and hasattr(steps[0], "feature_names_in_")
+        hint = "; if they pick columns by name, pass a data frame as X" * needs_frame
+        raise ValueError(
+            f"skl2onnx cannot convert {names} in double precision{hint}: {error}"
+        ) from error
     outputs = [graph.as_double(each) for each in graph.start_with(converted)]
     return graph.op("Concat", *outputs, axis=1)
 
 
 def _input_types(first_step: Any, X: Any) -> list[tuple[str, Any]]:
     types = import_module("skl2onnx.common.data_types")
+    one_table = [("X", types.DoubleTensorType([None, first_step.n_features_in_]))]
     if (frame := as_frame(X)) is None:
-        return [("X", types.DoubleTensorType([None, first_step.n_features_in_]))]
-    schema = nw.from_native(frame).schema
-    names = getattr(first_step, "feature_names_in_", schema.names())
-    if absent := [name for name in names if name not in schema]:
-        raise ValueError(f"X has no column {absent[0]!r}")
-    is_number = {name: dtype.is_numeric() or dtype == nw.Boolean for name, dtype in schema.items()}
-    return [
-        (
-            str(name),
-            (types.DoubleTensorType if is_number[name] else types.StringTensorType)([None, 1]),
-        )
-        for name in names
-    ]
+        return one_table
+    dtypes = nw.from_native(frame).schema
+    inputs = {}
+    for name in getattr(first_step, "feature_names_in_", dtypes.names()):
+        if name not in dtypes:
+            raise ValueError(f"X has no column {name!r}")
+        is_number = dtypes[name].is_numeric() or dtypes[name] == nw.Boolean
+        inputs[str(name)] = types.DoubleTensorType if is_number else types.StringTensorType
+    # For any other step, skl2onnx would join the columns in single precision.
+    if (
+        sklearn_name(first_step) != "ColumnTransformer"
+        and types.StringTensorType not in inputs.values()
+    ):
+        return one_table
+    return [(name, kind([None, 1])) for name, kind in inputs.items()]
 
 
 def _convert_imputer(scope: Any, operator: Any, container: Any) -> None:

@@ -19,9 +19,11 @@ def decision_values(graph: Graph, table: str, members: PlaneMembers) -> str:
         points, (name, gamma, degree, coef0) = members.centers.points, members.centers.function
         if name == "rbf":
             table = graph.op("Exp", _gaussian_exponents(graph, table, points, gamma))
-        else:
+        elif name == "poly":
             base = graph.op("Add", graph.op("MatMul", table, gamma * points.T), float(coef0))
             table = graph.op("Pow", base, float(degree))
+        else:
+            raise ValueError(f"to_onnx cannot export an SVM whose kernel is {name}")
     coef = members.coef.reshape(members.intercept.size, -1)
     return graph.op("Add", graph.op("MatMul", table, coef.T), members.intercept.ravel())
 
