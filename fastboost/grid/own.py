@@ -19,6 +19,8 @@ from .sources import Painter, StructuredSource, vary
 
 
 class OwnSource(StructuredSource):
+    """Reads the row and the axes by the schema, and then works on numbers and codes."""
+
     def __init__(self, request: Request) -> None:
         self._fit = own_fit(request.model)
         self._schema = self._fit.schema

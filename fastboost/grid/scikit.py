@@ -43,12 +43,13 @@ def choose_source(request: Request) -> Source:
 
 
 def _require(condition: Any) -> None:
+    """Otherwise the model is asked point by point."""
     if not condition:
         raise NotConvertibleError
 
 
 class _Numeric(StructuredSource):
-    """Takes only values that the model would take, so that it gives its own errors."""
+    """Leaves text, and values that the model may refuse, to the model and its own errors."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -57,7 +58,7 @@ class _Numeric(StructuredSource):
         self.row = self.row.astype(np.float64)
         _require(not (np.abs(np.concatenate((self.row, self.xs, self.ys))) > _LARGEST).any())
         _require(not np.isnan(self.row).any() or get_tags(self.model).input_tags.allow_nan)
-        _require(len(getattr(self.model, "classes_", "regressor")) > 1)
+        _require(not hasattr(self.model, "classes_") or len(self.model.classes_) > 1)
 
 
 class _Trees(_Numeric):
@@ -76,6 +77,8 @@ class _Trees(_Numeric):
 
 
 class _Forest(_Trees):
+    """The mean of its trees, of which there may be just one."""
+
     def painter(self, xs: Array) -> Painter:
         forest, values = self._forest, self._values
         if len(forest) == 1:
@@ -113,7 +116,7 @@ class _GradientBoosting(_Trees):
 
 class _AdaBoost(OwnSource):
     def __init__(self, request: Request) -> None:
-        _Numeric(request)
+        _Numeric(request)  # for its checks, since our model would take more
         super().__init__(request._replace(model=from_sklearn(request.model)))
 
     def _respond(self, scores: Array) -> Array:
