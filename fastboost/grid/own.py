@@ -39,8 +39,8 @@ class OwnSource(StructuredSource):
             and not self._coded
             and tuning.rectangles_pay(self.n_pixels, len(members), len(members.forest.nodes))
         )
-        is_one_tree = self._has_rectangles and isinstance(self._fit, LoneTree)
-        self._find_thresholds(self._fit, {*self.pair} - {*self._coded}, is_one_tree)
+        tree = members.forest if self._has_rectangles and isinstance(self._fit, LoneTree) else None
+        self._find_thresholds(self._fit, {*self.pair} - {*self._coded}, tree)
         self.uses_blas = self._fit.uses_blas
 
     def painter(self, xs: Array) -> Painter:

@@ -73,7 +73,7 @@ class _Trees(_Numeric):
         self.row, self.xs, self.ys = (
             each.astype(np.float32).astype(np.float64) for each in (self.row, self.xs, self.ys)
         )
-        self._find_thresholds(self._forest, self.pair, len(trees) == 1)
+        self._find_thresholds(self._forest, self.pair, self._forest if len(trees) == 1 else None)
 
 
 class _Forest(_Trees):

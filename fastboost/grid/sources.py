@@ -11,6 +11,7 @@ import numpy as np
 from ..data.containers import column_labels, is_frame
 from ..data.frames import frame_of, repeat_first_row
 from ..ops import _checks as checks
+from ..ops import tuning
 from ..ops._runtime import Array
 from ..ops.grids.expansions import ExpansionGrid
 from ..ops.grids.linear import LinearGrid
@@ -106,9 +107,14 @@ class StructuredSource(Source):
         _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
         return axis[firsts], cells
 
-    def _find_thresholds(self, model: Any, features: Iterable[int], is_one_tree: bool) -> None:
-        # Painting a lone tree's classes is quicker than copying them from cells.
-        if not (is_one_tree and self.response == "class"):
+    def _find_thresholds(self, model: Any, features: Iterable[int], tree: Forest | None) -> None:
+        """`tree` is given if the model is one tree, whose leaves are painted."""
+        is_painted_whole = (
+            tree is not None
+            and self.response == "class"
+            and len(tree.nodes) > tuning.TREE_CELLS_MOST_NODES
+        )
+        if not is_painted_whole:
             self._thresholds = {feature: model.thresholds(feature) for feature in features}
 
     def _leaf_painter(self, tree: Forest, answers: Array, xs: Array) -> Painter:

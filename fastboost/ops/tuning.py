@@ -148,6 +148,7 @@ MIRROR_FROM_FEATURES = 48  # from here, half of a symmetric Gram matrix is copie
 GRAM_BANDS_FROM_COST = 100_000  # a cheaper Gram matrix is filled in one piece
 LONE_PLANE_READS_ROWS = True  # one plane reads C-ordered rows in place, where more transpose them
 EXPANDED_MOST_DEGREE = 32  # on a grid, a polynomial kernel of higher degree goes point by point
+TREE_CELLS_MOST_NODES = 800  # a larger tree's classes are painted on pixels, not copied from cells
 SVM_GRID_FROM_PIXELS = 2000  # for fewer, asking scikit-learn's SVM is quicker than reading it
 
 

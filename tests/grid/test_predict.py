@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from fastboost import (
     AdaBoostClassifier,
@@ -117,6 +118,13 @@ def test_rectangles_or_not_with_categories_and_gaps_off_the_axes(
     model.fit(X.to_numpy(), rng.integers(3, size=300))
     for at in ([0, 0, np.nan, "q"], [0, 0, 0.5, None]):
         check_grid(model, *rng.normal(size=(2, 30)), np.array(at, object), (1, 0), tolerance=0)
+
+
+@pytest.mark.parametrize("most_nodes", [0, 10**6])
+@pytest.mark.parametrize("tree", [DecisionTree(None), DecisionTreeClassifier()], ids=repr)
+def test_a_lone_tree_by_cells_or_by_pixels(monkeypatch, moons, rng, tree, most_nodes):
+    force(monkeypatch, TREE_CELLS_MOST_NODES=most_nodes)
+    check_grid(clone(tree).fit(*moons), *rng.normal(size=(2, 90)).round(1), np.zeros(2), (0, 1))
 
 
 @pytest.mark.parametrize("is_ours", [True, False])
