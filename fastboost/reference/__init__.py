@@ -15,6 +15,7 @@ from .ensembles import (
 )
 from .perceptron import train_perceptron
 from .sampling import roulette
+from .shapley import shap_values
 from .ssvm import bfgs_update, gram, solve_ssvm, ssvm_objective
 from .trees import best_stump, grow_tree, predict_tree
 from .variants import boost_gradient, boost_regression, boost_variant
@@ -38,6 +39,7 @@ __all__ = [
     "predict_stumps",
     "predict_tree",
     "roulette",
+    "shap_values",
     "solve_ssvm",
     "ssvm_objective",
     "train_perceptron",
