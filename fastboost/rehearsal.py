@@ -42,6 +42,7 @@ def precompile() -> None:
                 _rehearse(model, table, y)
                 _rehearse(model, table[:100, :2].copy("K"), y[:100])
         _rehearse_scikit_learn(X, labels)
+    fastboost.DecisionTree().fit(X, labels).explain(X, X)
     _rehearse_ops(X[:300, :2], 2 * (labels[:300] % 2) - 1)
 
 

@@ -19,6 +19,8 @@ from ..boosting.settings import Settings
 from ..boosting.variants import Variant
 from ..model.additive import GradientEnsemble
 from ..model.ensemble import ALPHA, ERROR, NORMALIZER, Ensemble
+from ..model.explanations import Explanation, explain
+from ..model.rules import rules
 from ..ops import _checks as checks
 from ..ops._runtime import Array, read_only
 from .adapters import adapt
@@ -227,6 +229,33 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         fitted = self._model
         task = read_more_rows(self, fitted.schema, fitted.classes, X, y, sample_weight)
         return self._variant(fitted.variant)._booster(task, 1.0, 0.0).replay(fitted)
+
+    def explain(self, X: Any, background: Any) -> Explanation:
+        """For a sum of trees, give each feature's exact SHAP value.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            With the columns that `fit` had.
+        background : array-like, data frame or sparse matrix
+            The rows to compare with, such as the training rows or a sample of them.
+
+        Returns
+        -------
+        Explanation
+            Its `values` and `base_values` add up to `decision_function`, or else to `predict`.
+        """
+        return explain(self._model, X, background, type(self).__name__)
+
+    def rules(self) -> str:
+        """For a sum of trees, write out every round's tests and votes.
+
+        Returns
+        -------
+        str
+            A line per stump, or nested if and else per tree, after any starting votes.
+        """
+        return rules(self._model)
 
     def __len__(self) -> int:
         return self._model.n_rounds

@@ -275,16 +275,6 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         """
         return stumps.contributions(self._model, self._read(X))
 
-    def rules(self) -> str:
-        """For stumps, write out every round's rule and votes.
-
-        Returns
-        -------
-        str
-            A line per stump, after one for the starting votes if there are any.
-        """
-        return stumps.rules(self._model)
-
     def step_function(self, feature: int | str) -> stumps.StepFunction:
         """For stumps, give one feature's contribution as a function of its value.
 

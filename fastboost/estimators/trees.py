@@ -8,7 +8,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from ..learners.tree import TreeLearner
+from ..model.explanations import Explanation, explain
 from ..model.lone import LoneTree
+from ..model.rules import rules
+from ..model.structure import TreeStructure, structure_of
 from ..ops._checks import check_choice
 from ..ops._runtime import Array
 from ..ops.trees.grow.criteria import CLASS_CRITERIA
@@ -26,6 +29,11 @@ class BaseTree(WeakEstimator):
         """Each feature's share of the fall in the criterion; all zero if there is no split."""
         return self._model.members.importances(self._model.schema.n_features, np.ones(1))
 
+    @property
+    def tree_(self) -> TreeStructure:
+        """The nodes, as read-only arrays with scikit-learn's names."""
+        return structure_of(self._model, self._criterion())
+
     def apply(self, X: Any) -> Array:
         """Find each row's leaf.
 
@@ -40,6 +48,53 @@ class BaseTree(WeakEstimator):
             The leaf's index among the nodes, which are numbered level by level from 0.
         """
         return self._model.leaves(self._read(X))
+
+    def explain(self, X: Any, background: Any) -> Explanation:
+        """Give each feature's exact SHAP value.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            With the columns that `fit` had.
+        background : array-like, data frame or sparse matrix
+            The rows to compare with, such as the training rows or a sample of them.
+
+        Returns
+        -------
+        Explanation
+            Its `values` and `base_values` add up to `predict_proba`, or else to `predict`.
+        """
+        return explain(self._model, X, background, type(self).__name__)
+
+    def rules(self) -> str:
+        """Write out the tests and the leaves' answers.
+
+        Returns
+        -------
+        str
+            Nested if and else.
+        """
+        return rules(self._model)
+
+    def get_depth(self) -> int:
+        """Measure the longest path.
+
+        Returns
+        -------
+        int
+            Its number of splits.
+        """
+        return self.tree_.max_depth
+
+    def get_n_leaves(self) -> int:
+        """Count the leaves.
+
+        Returns
+        -------
+        int
+            One more than there are splits.
+        """
+        return self.tree_.n_leaves
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -77,50 +77,8 @@ def _sum_by_feature(ensemble: VotingEnsemble, X: Any, features: Array) -> Array:
     return ensemble.widen_decisions(parts, ensemble.losing_decision(parts) / X.shape[1])
 
 
-def rules(ensemble: VotingEnsemble) -> str:
-    stumps, classes = _require_stumps(ensemble, "rules"), ensemble.classes
-    names, categories = ensemble.schema.feature_names, ensemble.schema.categories
-    lines = [f"start: {_describe_votes(ensemble.base, 0, classes)}"] if ensemble.base.any() else []
-    for tree, root in enumerate(stumps.forest.roots[:-1]):
-        split = stumps.forest.nodes[root]
-        leaves = (
-            stumps.votes[root + 1 : root + 3] if split["child"] else stumps.votes[root : root + 1]
-        )
-        sides = [_describe_votes(votes, stumps.columns[tree], classes) for votes in leaves]
-        text = f"always {sides[0]}"
-        if split["child"]:
-            feature = int(split["feature"])
-            name = f"x[{feature}]" if names is None else names[feature]
-            test = _describe_test(split, stumps.forest.category_sets, categories.get(feature, []))
-            text = f"if {name} {test} then {sides[0]} else {sides[1]}"
-        lines.append(f"round {tree // ensemble.members_per_round + 1}: {text}")
-    return "\n".join(lines)
-
-
 def _require_stumps(ensemble: VotingEnsemble, what: str) -> TreeMembers:
     members = ensemble.members
     if not isinstance(members, TreeMembers) or (np.diff(members.forest.roots) > 3).any():
-        raise ValueError(f"{what} exist only for ensembles of stumps")
+        raise ValueError(f"{what} exist only for ensembles of stumps; explain takes any depth")
     return members
-
-
-def _describe_test(split: Any, sets: Array, known: list[Any]) -> str:
-    if split["category_set"] >= 0:
-        # Missing and unknown values take one side, so naming the other side says everything.
-        bits = np.unpackbits(sets[split["category_set"]], count=len(known), bitorder="little")
-        named = [
-            repr(value)
-            for value, bit in zip(known, bits, strict=True)
-            if bit != split["missing_left"]
-        ]
-        return f"is {'not ' * int(split['missing_left'])}in {{{', '.join(named)}}}"
-    if split["threshold"] == math.inf:
-        return "is not missing"
-    return f"<= {float(split['threshold'])!r}{' or missing' * int(split['missing_left'])}"
-
-
-def _describe_votes(votes: Array, column: int, classes: Array) -> str:
-    if len(classes) <= 2:
-        return f"{classes[int(votes[0] > 0)]} +{abs(votes[0]):.4g}"
-    named = [f"{classes[column + i]} {vote:+.4g}" for i, vote in enumerate(votes) if vote]
-    return ", ".join(named) or "nothing"
