@@ -3,6 +3,7 @@
 from .backend_cases import backend_cases
 from .corner_cases import corner_cases
 from .deployment_cases import deployment_cases
+from .explain_cases import explain_cases
 from .fit_cases import margin_cases, tree_cases
 from .interface_cases import interface_cases
 from .op_cases import op_cases
@@ -19,6 +20,7 @@ CASES = {
         op_cases,
         backend_cases,
         deployment_cases,
+        explain_cases,
     )
     for case in family()
 }

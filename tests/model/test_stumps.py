@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
@@ -39,16 +38,7 @@ def test_margins_are_the_textbooks(moons):
         model.margins(X, y + 1)
 
 
-def test_rules_read_as_text():
-    X = pd.DataFrame({"size": [1, 2, 3, 4, 5], "colour": ["red", "blue", "red", "green", "blue"]})
-    assert (
-        AdaBoostClassifier().fit(X, list("nnyyy")).rules()
-        == "round 1: if size <= 2.5 then n +1.099 else y +1.099"
-    )
-    assert "colour is not in {'red'} then n" in AdaBoostClassifier().fit(X, list("ynynn")).rules()
-
-
-def test_only_stumps_are_explained():
+def test_only_stumps_have_contributions():
     X, y = load_iris(return_X_y=True)
     with pytest.raises(ValueError, match="stumps"):
         AdaBoostClassifier(DecisionTree(2)).fit(X, y).contributions(X)
