@@ -38,8 +38,8 @@ class TreeStructure:
         A value up to this goes left. It is -2 in a leaf, and NaN in a split by category.
     missing_go_to_left : ndarray of shape (node_count,)
         1 if missing values and unknown categories go left.
-    left_categories : dict of int to list
-        For each node that splits by category, those that go left.
+    left_categories, right_categories : dict of int to list
+        For each node that splits by category, those that go to that side.
     value : ndarray of shape (node_count, 1, n_classes) or (node_count, 1, 1)
         The class shares, or the mean.
     weighted_n_node_samples : ndarray of shape (node_count,)
@@ -57,6 +57,7 @@ class TreeStructure:
     threshold: Array
     missing_go_to_left: Array
     left_categories: dict[int, list[Any]]
+    right_categories: dict[int, list[Any]]
     value: Array
     weighted_n_node_samples: Array
     impurity: Array
@@ -96,16 +97,21 @@ def _build_structure(fitted: LoneTree, criterion: str) -> TreeStructure:
         values, weights = _class_shares(fitted, levels)
         impurities = _IMPURITIES[criterion](values)
     thresholds = np.where(is_by_category, np.nan, nodes["threshold"])
+    left_categories, right_categories = (
+        {
+            node: categories_on_side(fitted.schema, nodes[node], forest.category_sets, left)
+            for node in np.flatnonzero(is_by_category).tolist()
+        }
+        for left in (True, False)
+    )
     return TreeStructure(
         children_left=read_only(np.where(is_split, lefts, _NO_CHILD)),
         children_right=read_only(np.where(is_split, lefts + 1, _NO_CHILD)),
         feature=read_only(np.where(is_split, nodes["feature"].astype(np.intp), _UNDEFINED)),
         threshold=read_only(np.where(is_split, thresholds, _UNDEFINED)),
         missing_go_to_left=read_only((nodes["missing_left"] * is_split).astype(np.uint8)),
-        left_categories={
-            node: categories_on_side(fitted.schema, nodes[node], forest.category_sets, left=True)
-            for node in np.flatnonzero(is_by_category).tolist()
-        },
+        left_categories=left_categories,
+        right_categories=right_categories,
         value=read_only(values[:, None, :]),
         weighted_n_node_samples=read_only(weights),
         impurity=read_only(impurities),

@@ -48,6 +48,7 @@ def test_a_split_by_category_names_its_left_side():
     model = DecisionStump().fit(X, list("ynyyn"))
     tree, goes_left = model.tree_, model.apply(X) == 1
     assert set(tree.left_categories[0]) == set(X["colour"][goes_left].dropna())
+    assert set(tree.right_categories[0]) == set(X["colour"][~goes_left].dropna())
     assert tree.missing_go_to_left.tolist() == [goes_left[2], 0, 0]
     assert np.isnan(tree.threshold[0])
 
