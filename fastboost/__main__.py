@@ -37,7 +37,13 @@ def _make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--resolution", type=_positive, default=500, help="grid points a side")
     parser.add_argument("--seed", type=int, default=0, help="seeds the roulette")
     parser.add_argument(
-        "--output", type=Path, default=Path("spirals.png"), help="the picture to write"
+        "--animate", action="store_true", help="write a GIF of the rounds, in place of the picture"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=argparse.SUPPRESS,
+        help="the file to write (default: spirals.png, or spirals.gif)",
     )
     return parser
 
@@ -80,24 +86,36 @@ def _run(options: argparse.Namespace) -> None:
     predicted = time.perf_counter()
     errors = [1 - score for score in model.staged_score(X, y)] or [1 - model.score(X, y)]
 
+    output = getattr(options, "output", Path("spirals.gif" if options.animate else "spirals.png"))
+    view: dict[str, Any] = {"xlim": _LIMITS, "ylim": _LIMITS, "resolution": options.resolution}
+    if options.animate:
+        axes = Figure(figsize=(7.6, 3.8), dpi=90, layout="constrained").subplots(1, 2)
+        plot.animate(model, X, y, path=output, ax=axes, legend=False, **view)
+    else:
+        figure = _draw(model, X, y, options.learner, view)
+        figure.savefig(output, format=output.suffix[1:] or "png")
+
+    print(
+        f"Training error: {errors[0]:.3f} after round 1, {errors[-1]:.3f} after round {len(model)}"
+    )
+    print(f"Fit: {(fitted - started) * 1e3:.1f} ms (stopped by {model.stop_reason_})")
+    print(f"Grid of {len(axis)} x {len(axis)}: {(predicted - fitted) * 1e3:.1f} ms")
+    print(f"Wrote {output}")
+
+
+def _draw(model: Any, X: Any, y: Any, learner: str, view: dict[str, Any]) -> Figure:
+    plot = fastboost.plot
     figure = Figure(figsize=(13.5, 4.6), dpi=130, layout="constrained")
     data, curve, regions = figure.subplots(1, 3)
-    view: dict[str, Any] = {"xlim": _LIMITS, "ylim": _LIMITS, "resolution": options.resolution}
-    points_only = plot.decision_regions(model, X, y, ax=data, **view)
+    points_only: Any = plot.decision_regions(model, X, y, ax=data, **view)
     points_only.image.remove()
     points_only.boundary.remove()
     plot.error_curve(model, X, y, ax=curve)
     plot.decision_regions(model, X, y, ax=regions, legend=False, **view)
-    n_rounds = len(model.estimator_weights_)
-    titles = "The two spirals", "Error by round", f"{n_rounds} rounds of {options.learner}"
+    titles = "The two spirals", "Error by round", f"{len(model)} rounds of {learner}"
     for ax, title in zip((data, curve, regions), titles, strict=True):
         ax.set(title=title, box_aspect=1)
-    figure.savefig(options.output, format=options.output.suffix[1:] or "png")
-
-    print(f"Training error: {errors[0]:.3f} after round 1, {errors[-1]:.3f} after round {n_rounds}")
-    print(f"Fit: {(fitted - started) * 1e3:.1f} ms (stopped by {model.stop_reason_})")
-    print(f"Grid of {len(axis)} x {len(axis)}: {(predicted - fitted) * 1e3:.1f} ms")
-    print(f"Wrote {options.output}")
+    return figure
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Plots of fitted models. Each function takes `ax` and returns what it drew."""
+"""Plots of fitted models. Each function takes `ax` and `colors`."""
 
 try:
     import matplotlib  # noqa: F401
@@ -7,13 +7,20 @@ except ImportError as error:
         "plots need Matplotlib: run `pip install matplotlib`, or `pip install '.[plot]'` in a clone"
     ) from error
 
-from .curves import error_curve, margin_distribution, step_functions
+from .animation import animate
+from .curves import error_curve, margin_distribution
+from .diagram import tree
+from .explanations import explanation
 from .regions import DecisionRegions, decision_regions
+from .steps import step_functions
 
 __all__ = [
     "DecisionRegions",
+    "animate",
     "decision_regions",
     "error_curve",
+    "explanation",
     "margin_distribution",
     "step_functions",
+    "tree",
 ]

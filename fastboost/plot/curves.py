@@ -1,4 +1,4 @@
-"""Errors by round, margins, and the step functions of stumps."""
+"""Errors by round, and the distribution of margins."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from sklearn.base import is_classifier
-lazy from matplotlib import pyplot
 
-from ..data import find_feature
-from .style import INK, LITERAL, add_legend, axes_or_new, class_colors, feature_name
+from .colors import choose_colors
+from .style import INK, add_legend, axes_or_new
 
 
 def error_curve(
@@ -23,6 +22,7 @@ def error_curve(
     *,
     sample_weight: Any = None,
     ax: Axes | None = None,
+    colors: Any = None,
 ) -> dict[str, Line2D]:
     """Draw the error after each round, or 1 - R² for a regressor.
 
@@ -41,6 +41,8 @@ def error_curve(
         The training rows' weights.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
+    colors : list, dict, str or Colormap, optional
+        For the "training" and "test" curves.
 
     Returns
     -------
@@ -63,11 +65,12 @@ def error_curve(
     errors = {
         name: 1 - np.fromiter(model.staged_score(*table), float) for name, table in tables.items()
     }
+    palette = choose_colors(colors, list(errors))
     ax, rounds = axes_or_new(ax), np.arange(1, len(errors["training"]) + 1)
     marker = "." if len(rounds) < 30 else ""
     lines = {
         name: ax.plot(rounds, curve, color=color, marker=marker, label=f"{name} error")[0]
-        for (name, curve), color in zip(errors.items(), class_colors(2), strict=False)
+        for (name, curve), color in zip(errors.items(), palette, strict=True)
     }
     bound = getattr(model, "error_bounds_", None)
     # Other rows or weights than the fit's give the first learner another error.
@@ -82,7 +85,13 @@ def error_curve(
 
 
 def margin_distribution(
-    model: Any, X: Any, y: Any, *, n_rounds: Sequence[int] | None = None, ax: Axes | None = None
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    n_rounds: Sequence[int] | None = None,
+    ax: Axes | None = None,
+    colors: Any = None,
 ) -> list[Line2D]:
     """Draw the share of rows with at most each margin.
 
@@ -96,6 +105,8 @@ def margin_distribution(
         Draw the ensemble as it stood after each of these rounds; by default after the last.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
+    colors : list, dict, str or Colormap, optional
+        For the curves, in order or by their number of rounds.
 
     Returns
     -------
@@ -104,8 +115,9 @@ def margin_distribution(
     """
     stages = [model] if n_rounds is None else [model.truncated(n) for n in np.atleast_1d(n_rounds)]
     margins = [np.sort(stage.margins(X, y)) for stage in stages]
+    palette = choose_colors(colors, [len(stage) for stage in stages])
     ax, lines = axes_or_new(ax), []
-    for stage, ascending, color in zip(stages, margins, class_colors(len(stages)), strict=True):
+    for stage, ascending, color in zip(stages, margins, palette, strict=True):
         ranks = np.unique(np.linspace(0, len(ascending) - 1, 2000).round().astype(int))
         steps = [ascending[0], *ascending[ranks]], [0, *(ranks + 1) / len(ascending)]
         label = f"{len(stage.estimator_weights_)} rounds"
@@ -114,74 +126,4 @@ def margin_distribution(
     ax.set(xlabel="margin", ylabel="share of rows at or below", ylim=(0, 1.02))
     ax.grid(alpha=0.25)
     add_legend(ax, lines, [line.get_label() for line in lines], loc="upper left")
-    return lines
-
-
-def step_functions(
-    model: Any, features: Sequence[int | str] | None = None, *, ax: Any = None
-) -> dict[int, list[Line2D]]:
-    """Draw what each feature adds to a stump ensemble's score.
-
-    Parameters
-    ----------
-    model : AdaBoostClassifier
-        A fitted ensemble of stumps.
-    features : sequence of int or str, optional
-        Indices or names. By default the most important features: one for each axes given, or up
-        to nine.
-    ax : matplotlib.axes.Axes or array of them, optional
-        One axes per feature; by default a new figure.
-
-    Returns
-    -------
-    dict of int to list of Line2D
-        By feature index: one line, or one per class if there are more than two.
-    """
-    if not hasattr(model, "step_function"):
-        raise ValueError("step functions exist only for an AdaBoostClassifier over stumps")
-    axes = None if ax is None else list(np.ravel(ax))
-    if features is None:
-        importances = model.feature_importances_
-        count = len(axes) if axes else max(1, min(9, np.count_nonzero(importances)))
-        features = np.argsort(-importances, kind="stable")[:count].tolist()
-    chosen = [find_feature(model, feature) for feature in np.atleast_1d(np.array(features, object))]
-    steps = [model.step_function(feature) for feature in chosen]
-    axes = axes or _new_panels(len(chosen))
-    if len(axes) < len(chosen):
-        raise ValueError(f"ax must hold one axes for each of the {len(chosen)} features")
-    lines = {}
-    for feature, function, panel in zip(chosen, steps, axes, strict=False):
-        lines[feature] = _draw_steps(panel, function)
-        panel.set_xlabel(feature_name(model, feature), **LITERAL)
-        panel.set_ylabel("contribution")
-    if len(model.classes_) > 2:
-        add_legend(axes[0], lines[chosen[0]], model.classes_)
-    return lines
-
-
-def _new_panels(count: int) -> list[Axes]:
-    n_columns, n_rows = min(count, 3), -(-count // 3)
-    figure = pyplot.figure(figsize=(3.4 * n_columns, 2.6 * n_rows), layout="constrained")
-    first = figure.add_subplot(n_rows, n_columns, 1)
-    return [
-        first,
-        *(figure.add_subplot(n_rows, n_columns, i + 1, sharey=first) for i in range(1, count)),
-    ]
-
-
-def _draw_steps(ax: Axes, function: Any) -> list[Line2D]:
-    values = function.values.reshape(len(function.values), -1)
-    if function.categories is not None:
-        places = np.arange(len(values))
-        lines = ax.plot(places, values, "o")
-        ax.set_xticks(places, map(str, function.categories), rotation=45, ha="right", **LITERAL)
-    else:
-        cuts = function.thresholds
-        low, high = (cuts[0], cuts[-1]) if len(cuts) else (0.0, 0.0)
-        margin = (high - low) / 10 or abs(high) / 10 or 1.0
-        edges = [low - margin, *cuts, high + margin]
-        lines = ax.step(edges, np.vstack((values, values[-1:])), where="post")
-    for line, color in zip(lines, class_colors(len(lines)), strict=True):
-        line.set_color(color)
-    ax.axhline(0, color=INK, lw=0.6, ls=":")
     return lines

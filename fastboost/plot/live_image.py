@@ -1,4 +1,4 @@
-"""An image that is computed for whatever its axes show."""
+"""An image and a line that are computed for whatever their axes show."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +14,8 @@ from .style import INK
 
 # From the pixel centres along both axes, to the picture and each pixel's class, if there are any.
 type Paint = Callable[[NDArray[Any], NDArray[Any]], tuple[NDArray[Any], NDArray[Any] | None]]
+# From points along both axes, to the x and y of a line.
+type Trace = Callable[[NDArray[Any], NDArray[Any]], Any]
 
 
 class LiveImage(AxesImage):
@@ -57,10 +59,14 @@ class LiveImage(AxesImage):
         self._refresh()
         return super().make_image(renderer, magnification, unsampled)
 
+    def expire(self) -> None:
+        """Paint again, though the view is the same."""
+        self._view, self.stale = None, True
+
     def _refresh(self) -> None:
         ax = self.axes
         width, height = self._fixed_shape or np.maximum(np.round(ax.bbox.size), 2).astype(int)
-        view = (*self.get_extent(), ax.get_xscale(), ax.get_yscale(), width, height)
+        view = (*_view_of(ax), width, height)
         if view == self._view:
             return
         # Edges and centres alternate, evenly spaced on the screen.
@@ -72,6 +78,32 @@ class LiveImage(AxesImage):
             across_x, across_y = _edges(classes, xs[::2], ys[::2])
             along_y, along_x = _edges(classes.T, ys[::2], xs[::2])
             self.boundary.set_data(np.append(across_x, along_x), np.append(across_y, along_y))
+
+
+class LiveLine(Line2D):
+    """Traces itself again when it is drawn and the limits have changed."""
+
+    def __init__(self, ax: Axes, trace: Trace, n_points: int, **options: Any) -> None:
+        super().__init__([], [], **options)
+        self._trace, self._n_points = trace, n_points
+        self.set_in_layout(False)
+        ax.add_line(self)
+        self.expire()
+
+    def draw(self, renderer: Any) -> None:
+        if self._view != _view_of(self.axes):
+            self.expire()
+        super().draw(renderer)
+
+    def expire(self) -> None:
+        """Trace again now."""
+        ax: Any = self.axes
+        self.set_data(*self._trace(*(_spread(a, self._n_points) for a in (ax.xaxis, ax.yaxis))))
+        self._view = _view_of(ax)
+
+
+def _view_of(ax: Any) -> tuple[Any, ...]:
+    return *ax.get_xlim(), *ax.get_ylim(), ax.get_xscale(), ax.get_yscale()
 
 
 def _spread(axis: Any, count: int) -> NDArray[Any]:

@@ -1,6 +1,5 @@
-"""The plane through a table that a decision plot shows."""
+"""The plane or line through a table that a decision plot shows."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -9,77 +8,103 @@ from matplotlib.axis import Axis
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..data import find_feature
 from ..data.categories import FEW_CATEGORIES, find_codes
 from ..data.columns import Distinct, read_column
 from ..data.containers import as_frame, column_labels, is_frame, open_table
 from ..data.frames import repeat_first_row
-from ..data.spelling import in_order
+from ..data.spelling import in_order, is_missing
 from ..grid import find_features, own_fit, predict_grid, read_row, same_labels
+from .category_axis import label_categories
+from .models import METHODS, leading_pair
 from .style import LITERAL, feature_name
 
 
 class Plane:
-    """Two features vary. The rest are fixed by `at`, or at their medians and commonest categories.
+    """One or two features vary. The rest are fixed by `at`, or at their typical values.
 
     Along a categorical feature, the categories stand at 0, 1, 2, ...
     """
 
-    def __init__(self, model: Any, X: Any, features: Sequence[int | str] | None, at: Any) -> None:
-        self._pair = find_features(model, (0, 1) if features is None else features)
-        self._model, frame, fitted = model, as_frame(X), own_fit(model)
+    def __init__(self, model: Any, X: Any, features: Any, at: Any) -> None:
+        self.model, frame, fitted = model, as_frame(X), own_fit(model)
         X, count = X if frame is None else frame, model.n_features_in_
+        chosen, self._frame = _find_axes(model, features), frame
         if frame is not None:
             _check_columns(model, column_labels(frame))
         self._dates: dict[int, Any] = {}
         self._integers: set[int] = set()  # the columns that another library may take as codes
         if fitted is None:
-            X, self._dates = _set_dates_aside(X, self._pair)
-            values, self._categories = _read_as_given(X)
-            self._integers = _find_integers(X) - self._categories.keys()
+            dateless, self._dates = _set_dates_aside(X, chosen)
+            values, self._categories = _read_as_given(dateless)
+            self._integers = _find_integers(dateless) - self._categories.keys()
             _check_count(model, values.shape[1])
         else:
             values = fitted.schema.convert(X, type(model).__name__)
             self._categories = fitted.schema.categories
+        self.features: Any  # one index, or a pair
+        self.features = chosen or leading_pair(model, X, values, at, list(self._dates))
         values = values.tocsc() if sparse.issparse(values) else values
-        self.points = np.column_stack([_column(values, feature) for feature in self._pair])
+        self.points = np.column_stack([_column(values, feature) for feature in self.features])
         self._codes = {
             feature: np.unique(points[~np.isnan(points)])
-            for feature, points in zip(self._pair, self.points.T, strict=True)
+            for feature, points in zip(self.features, self.points.T, strict=True)
             if feature in self._integers
         }
         self.note = ""
-        if count > 2:
+        if count > len(self.features):
             self.note = "slice with the other features at " + (
                 "their medians" if at is None else "given values"
             )
             at = [self._typical(values, j) for j in range(count)] if at is None else at
         if fitted is None and frame is not None:
-            row = read_row(model, self._pair, at)
-            fixed = {j: row[j : j + 1] for j in range(count) if j not in self._pair}
+            row = read_row(model, self.features, at)
+            fixed = {j: row[j : j + 1] for j in range(count) if j not in self.features}
             at = repeat_first_row(frame, 1, fixed)
         self._at = at
 
     def predict(self, xs: NDArray[Any], ys: NDArray[Any], response: str) -> NDArray[Any]:
-        axes = [
-            self._decode(axis, feature) for axis, feature in zip((xs, ys), self._pair, strict=True)
-        ]
-        return predict_grid(self._model, *axes, features=self._pair, at=self._at, response=response)
+        """[y, x(, class)]. Along a line there is one y, whatever is given."""
+        features = self.features
+        axes = [self._decode(*pair) for pair in zip((xs, ys), features, strict=False)]
+        if self.model.n_features_in_ == 1:
+            return self._ask_directly(axes[0], response)[None]
+        if len(features) == 1:  # a grid of one row, at another feature's fixed value
+            row = read_row(self.model, features, self._at)
+            others = (j for j in range(len(row)) if j not in features)
+            other = min(others, key=lambda j: is_missing(row[j]))
+            features, axes = (*features, other), [*axes, row[other : other + 1]]
+        return predict_grid(self.model, *axes, features=features, at=self._at, response=response)
+
+    def categories(self, index: int) -> list[Any] | None:
+        """Those along one axis, or None if it is numeric."""
+        return self._categories.get(self.features[index])
 
     def limits(self, index: int, padding: float) -> tuple[float, float]:
-        if self._pair[index] in self._categories:
-            return -0.5, max(1, len(self._categories[self._pair[index]])) - 0.5
+        if (known := self.categories(index)) is not None:
+            return -0.5, max(1, len(known)) - 0.5
         values = self.points[np.isfinite(self.points[:, index]), index]
         low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
         margin = padding * (high - low) if high > low else abs(high) / 2 or 0.5
         return low - margin, high + margin
 
     def label(self, axis: Axis, index: int) -> None:
-        feature = self._pair[index]
-        axis.set_label_text(feature_name(self._model, feature), **LITERAL)
-        if feature in self._categories:
-            known = self._categories[feature]
-            places = range(0, len(known), 1 + len(known) // 40)
-            axis.set_ticks(places, [str(known[place]) for place in places], **LITERAL)
+        axis.set_label_text(feature_name(self.model, self.features[index]), **LITERAL)
+        if (known := self.categories(index)) is not None:
+            label_categories(axis, known)
+
+    def _ask_directly(self, values: NDArray[Any], response: str) -> NDArray[Any]:
+        """A model of one feature has no grid."""
+        if (fitted := own_fit(self.model)) is not None:
+            rows = fitted.schema.convert(values[:, None], type(self.model).__name__)
+            return fitted.respond(fitted.scores(rows), response)
+        rows = values[:, None]
+        if self._frame is not None:
+            rows = repeat_first_row(self._frame, len(values), {0: values})
+        answers = np.asarray(getattr(self.model, METHODS[response])(rows))
+        if response == "class":
+            return (answers.reshape(-1, 1) == self.model.classes_).argmax(axis=1)
+        return answers
 
     def _decode(self, positions: NDArray[Any], feature: int) -> NDArray[Any]:
         codes = self._codes.get(feature, np.zeros(0))
@@ -109,6 +134,21 @@ class Plane:
             return int(np.quantile(column, 0.5, method="lower"))
         is_indicator = np.isin(column, (0, 1)).all()  # which has no value 0.5
         return np.floor(np.median(column)) if is_indicator else np.median(column)
+
+
+def read_ranges(model: Any, X: Any, features: list[int]) -> list[tuple[float, float] | None]:
+    """The least and greatest value in some columns, for one of fastboost's own models."""
+    values = own_fit(model).schema.read(X, type(model).__name__)
+    columns = (column[np.isfinite(column)] for column in (_column(values, j) for j in features))
+    return [(known.min(), known.max()) if len(known) else None for known in columns]
+
+
+def _find_axes(model: Any, features: Any) -> tuple[int, ...]:
+    """The features' indices, or none if they are yet to be chosen."""
+    if features is None:
+        return tuple(range(model.n_features_in_)) if model.n_features_in_ <= 2 else ()
+    listed = list(features) if np.ndim(features) else [features]
+    return (find_feature(model, *listed),) if len(listed) == 1 else find_features(model, listed)
 
 
 def _check_count(model: Any, count: int) -> None:
@@ -151,13 +191,13 @@ def _find_integers(X: Any) -> set[int]:
     return {j for j, dtype in enumerate(dtypes) if dtype.is_integer() or dtype == nw.Boolean}
 
 
-def _set_dates_aside(X: Any, pair: tuple[int, int]) -> tuple[Any, dict[int, Any]]:
+def _set_dates_aside(X: Any, axes: tuple[int, ...]) -> tuple[Any, dict[int, Any]]:
     """A pipeline may drop or encode dates. Off the axes, a slice needs only their medians."""
     if not is_frame(X):
         return X, {}
     frame, medians = nw.from_native(X, eager_only=True), {}
     for index, (name, dtype) in enumerate(frame.schema.items()):
-        if dtype.is_temporal() and index not in pair:
+        if dtype.is_temporal() and index not in axes:
             known = frame.get_column(name).drop_nulls().sort()
             medians[index] = known[len(known) // 2] if len(known) else None
             frame = frame.with_columns(nw.lit(0.0).alias(name))

@@ -2,51 +2,88 @@
 
 from collections import deque
 from collections.abc import Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colorbar import Colorbar
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.targets import read_targets
 from ..ops import _checks as checks
-from .live_image import LiveImage
+from . import surfaces, svm
+from .category_axis import inches_to_name
+from .colors import choose_colormap, choose_colors
+from .live_image import LiveImage, LiveLine
+from .models import after_rounds, choose_response, last_step, rows_for_last_step
 from .plane import Plane
-from .style import INK, LITERAL, MARKERS, add_legend, axes_or_new, class_colors, tint
+from .points import Groups, draw_legend, draw_points, group_rows, place_rows, point_area
+from .style import add_colorbar, axes_or_new
 
-_REGION_TINT, _SURFACE_TINT = 0.38, 0.7  # pale enough for the points to stand out
+_GRAY = (0.5, 0.5, 0.5)
 
 
-class DecisionRegions(NamedTuple):
+@dataclass(eq=False)
+class DecisionRegions:
     """What `decision_regions` drew.
 
     Attributes
     ----------
     ax : matplotlib.axes.Axes
-    image : matplotlib.image.AxesImage
-        The regions or surface.
-    boundary : matplotlib.lines.Line2D
+    image : matplotlib.image.AxesImage or None
+        The regions or surface. A regressor has none along one feature.
+    boundary : matplotlib.lines.Line2D or None
         The line between classes.
+    curves : list of matplotlib.lines.Line2D
+        The response along one feature.
     points : list of matplotlib.collections.PathCollection
         The rows of each class.
+    margins : matplotlib.lines.Line2D or None
+    support_vectors : matplotlib.collections.PathCollection or None
     legend : matplotlib.legend.Legend or None
     colorbar : matplotlib.colorbar.Colorbar or None
     """
 
     ax: Axes
-    image: LiveImage
-    boundary: Line2D
-    points: list[PathCollection]
-    legend: Legend | None
-    colorbar: Colorbar | None
+    _plane: Plane = field(repr=False)
+    _groups: Groups = field(repr=False)
+    image: LiveImage | None = None
+    boundary: Line2D | None = None
+    curves: Sequence[LiveLine] = ()
+    points: Sequence[PathCollection] = ()
+    margins: LiveLine | None = None
+    support_vectors: PathCollection | None = None
+    legend: Legend | None = None
+    colorbar: Colorbar | None = None
+
+    def update(self, model: Any, weights: Any = None) -> None:
+        """Show another model in place, which is quicker than a new plot and keeps the scales.
+
+        Parameters
+        ----------
+        model : estimator
+            Fitted to the same columns and classes.
+        weights : array-like of shape (n_rows,), optional
+            Each point's area follows its weight, between 0.05 and 40 times the mean.
+        """
+        for name in ("n_features_in_", "classes_"):
+            if not np.array_equal(getattr(model, name, ()), getattr(self._plane.model, name, ())):
+                raise ValueError(f"model must have the same {name} as the one that was drawn")
+        if weights is not None:
+            weights = checks.as_weights(weights, "weights", len(self._plane.points))
+            scale = point_area(self._groups)
+            for points, rows in zip(self.points, self._groups.values(), strict=True):
+                points.set_sizes(scale * np.clip(weights[rows] / weights.mean(), 0.05, 40))
+        self._plane.model = model
+        for artist in (self.image, self.margins, *self.curves):
+            if artist is not None:
+                artist.expire()
 
 
 def decision_regions(
@@ -54,7 +91,7 @@ def decision_regions(
     X: Any,
     y: Any = None,
     *,
-    features: Sequence[int | str] | None = None,
+    features: Sequence[int | str] | int | str | None = None,
     at: Any = None,
     resolution: int | tuple[int, int] | None = None,
     ax: Axes | None = None,
@@ -66,8 +103,11 @@ def decision_regions(
     ylim: tuple[float, float] | None = None,
     max_points: int = 10_000,
     legend: bool = True,
+    colors: Any = None,
+    margins: bool = False,
+    support_vectors: bool = False,
 ) -> DecisionRegions:
-    """Draw what a fitted model predicts over two features, and the rows of `X` on top.
+    """Draw what a fitted model predicts over one or two features, and the rows of `X` on top.
 
     The picture is computed again whenever the view is zoomed, panned or resized.
 
@@ -79,8 +119,8 @@ def decision_regions(
         The rows to draw, with all the model's features.
     y : array-like of shape (n_rows,), optional
         Their labels or targets, which colour them.
-    features : pair of int or str, optional
-        Indices or names; by default the first two.
+    features : int, str or pair of them, optional
+        Indices or names; by default the two that matter most to the model. One gives a line plot.
     at : array-like, mapping or one-row data frame, optional
         Fixes the other features; by default at their medians or commonest categories in `X`.
     resolution : int or (width, height), optional
@@ -102,6 +142,12 @@ def decision_regions(
         A larger table is sampled, and the legend says so.
     legend : bool, default=True
         Whether to draw the legend and the colour bar.
+    colors : list, dict, str or Colormap, optional
+        A colour for each class, in order or by label, or a colour map to take them from.
+    margins : bool, default=False
+        Draw an SVM's margins, where a class's decision value is 1.
+    support_vectors : bool, default=False
+        Ring an SVM's `support_vectors_`.
 
     Returns
     -------
@@ -118,49 +164,61 @@ def decision_regions(
     (40, 60)
     """
     check_is_fitted(model)
-    if (n_rounds is not None or size_by_weight) and not hasattr(model, "truncated"):
+    if (n_rounds is not None or size_by_weight) and not hasattr(last_step(model), "truncated"):
         raise ValueError("n_rounds and size_by_weight need one of fastboost's ensembles")
     if size_by_weight and y is None:
         raise ValueError("size_by_weight needs y")
-    model = model if n_rounds is None else model.truncated(n_rounds)
-    response = response or ("class" if is_classifier(model) else "value")
-    plane, classes = Plane(model, X, features, at), list(getattr(model, "classes_", ()))
+    model = model if n_rounds is None else after_rounds(model, n_rounds)
+    response, classes = choose_response(model, response), list(getattr(model, "classes_", ()))
+    plane = Plane(model, X, features, at)
+    is_line = len(plane.features) == 1
+    if is_line and (margins or support_vectors):
+        raise ValueError("margins and support_vectors need two features")
+    if margins:
+        svm.check_margins(model)
+    support = svm.find_support(model, X, plane) if support_vectors else None
     y = None if y is None else read_targets(y, len(plane.points), bool(classes))
     padding = checks.as_real(padding, "padding", at_least=0.0)
-    limits = _limits(xlim, plane.limits(0, padding)), _limits(ylim, plane.limits(1, padding))
-    sides = () if resolution is None else np.broadcast_to(resolution, 2)
-    shape = [checks.as_count(side, "resolution", 1) for side in sides]
-    preview = plane.predict(np.linspace(*limits[0], 32), np.linspace(*limits[1], 32), response)
+    xlim = _limits(xlim, plane.limits(0, padding))
+    ys = np.linspace(*_limits(ylim, plane.limits(-1, padding)), 32)
+    preview = plane.predict(np.linspace(*xlim, 1024 if is_line else 32), ys, response)
     if preview.shape[2:] not in ((), (len(classes),)):
         raise ValueError(f"response={response!r} must have one column per class to be drawn")
-    areas = _relative_weights(model, X, y) if size_by_weight else np.ones(len(plane.points))
-    groups = _group_rows(y, classes, len(areas), checks.as_count(max_points, "max_points"))
-    is_known = ~np.isnan(plane.points).any(axis=1)
-    groups = {label: rows[is_known[rows]] for label, rows in groups.items()}
+    shape = _read_resolution(resolution)
+    groups = group_rows(y, classes, plane, checks.as_count(max_points, "max_points"))
+    labels = classes if y is None or not classes else list(groups)
+    palette = _choose_palette(colors, labels, is_line)
 
-    ax = axes_or_new(ax)
-    ax.set(xlim=limits[0], ylim=limits[1])
-    plane.label(ax.xaxis, 0)
-    plane.label(ax.yaxis, 1)
-    if plane.note:
-        backing = {"color": "white", "alpha": 0.7, "pad": 1, "lw": 0}
-        ax.text(
-            0.99, 0.015, plane.note, transform=ax.transAxes, ha="right", size="small", bbox=backing
-        )
-    colors = class_colors(max(2, len(classes), len(groups)))
-    paint = partial(_paint, plane, response, colors, float(preview.max()))
-    coloring = _coloring(response, preview, colors, y)
-    image = LiveImage(ax, paint, (shape[0], shape[1]) if shape else None, **coloring)
-    points = _draw_points(ax, plane, groups, areas, colors if classes else image, y)
-    key = bar = None
+    ax = axes_or_new(ax, _figure_size(plane))
+    drawn = DecisionRegions(ax, plane, groups)
+    _label_axes(ax, plane, xlim)
+    rng = np.random.default_rng(0)
+    places = [place_rows(plane, rows, rng) for rows in groups.values()]
+    if is_line:
+        heights = surfaces.scale_heights(ax, response, preview, labels, groups, y)
+        ax.set_ylim(_limits(ylim, ax.get_ylim()))
+        drawn.curves = surfaces.draw_curves(ax, plane, response, classes, palette)
+        places = [np.insert(xs, 1, h, axis=1) for xs, h in zip(places, heights, strict=True)]
+    else:
+        ax.set_ylim(ys[0], ys[-1])
+    if classes or not is_line:
+        shown = "class" if is_line else response
+        drawn.image = surfaces.draw_image(ax, plane, shown, preview, palette, y, shape)
+        drawn.boundary = drawn.image.boundary
+    drawn.points = draw_points(ax, groups, places, _fills(drawn.image, palette, groups, y))
+    if size_by_weight:
+        stages = last_step(model).staged_sample_weights(rows_for_last_step(model, X), y)
+        drawn.update(model, *deque(stages, maxlen=1))
+    if margins:
+        drawn.margins = svm.draw_margins(ax, plane)
+    if support is not None:
+        drawn.support_vectors = svm.draw_support(ax, support, point_area(groups))
     if legend and classes:
-        key = _draw_legend(ax, classes if y is None else list(groups), colors, groups, len(areas))
-    if legend and response != "class" and len(classes) <= 2:
-        bar = ax.figure.colorbar(image, ax=ax, shrink=0.85)
-        bar.set_label(
-            f"probability of {classes[-1]}" if response == "proba" else response, **LITERAL
-        )
-    return DecisionRegions(ax, image, image.boundary, points, key, bar)
+        others = [each for each in (drawn.margins, drawn.support_vectors) if each is not None]
+        drawn.legend = draw_legend(ax, labels, palette, groups, len(plane.points), others)
+    if legend and response != "class" and len(classes) <= 2 and not is_line:
+        drawn.colorbar = add_colorbar(ax, drawn.image, surfaces.name_response(response, classes))
+    return drawn
 
 
 def _limits(given: Any, default: tuple[float, float]) -> tuple[float, float]:
@@ -168,110 +226,48 @@ def _limits(given: Any, default: tuple[float, float]) -> tuple[float, float]:
     return default[0] if low is None else low, default[1] if high is None else high
 
 
-def _paint(
-    plane: Plane,
-    response: str,
-    colors: NDArray[Any],
-    largest: float,
-    xs: NDArray[Any],
-    ys: NDArray[Any],
-) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    grid = plane.predict(xs, ys, response)
-    if response in ("class", "value"):
-        return grid, grid if response == "class" else None
-    if grid.ndim == 2:
-        return grid, grid > 0
-    leaders, n_classes = grid.argmax(axis=2), grid.shape[2]
-    if n_classes <= 2:
-        return grid[..., -1] if response == "proba" else grid[..., -1] - grid[..., 0], leaders
-    top = np.take_along_axis(grid, leaders[..., None], axis=2)
-    strength = (
-        (top - 1 / n_classes) / (1 - 1 / n_classes)
-        if response == "proba"
-        else top / max(largest, 1e-300)
-    )
-    return tint(colors[leaders], _SURFACE_TINT * np.clip(strength, 0.05, 1)), leaders
+def _read_resolution(resolution: Any) -> tuple[int, int] | None:
+    if resolution is None:
+        return None
+    width, height = np.broadcast_to(resolution, 2)
+    return checks.as_count(width, "resolution", 1), checks.as_count(height, "resolution", 1)
 
 
-def _coloring(response: str, preview: NDArray[Any], colors: NDArray[Any], y: Any) -> dict[str, Any]:
-    """The scale is fixed now, so that a colour keeps its meaning under zoom."""
-    if response == "class":
-        return {
-            "cmap": ListedColormap(tint(colors, _REGION_TINT)),
-            "norm": Normalize(-0.5, len(colors) - 0.5),
-        }
-    if response == "value":
-        values = preview if y is None else np.append(preview, y)
-        return {"cmap": "viridis", "norm": Normalize(values.min(), values.max())}
-    first, second = tint(colors[:2], _SURFACE_TINT)
-    norm = Normalize(0, 1) if response == "proba" else CenteredNorm(0, np.abs(preview).max() or 1)
-    return {
-        "cmap": LinearSegmentedColormap.from_list("classes", [first, "white", second]),
-        "norm": norm,
-    }
+def _choose_palette(colors: Any, labels: list[Any], is_line: bool) -> Any:
+    """The classes' colours, at least two; a colour map for values; or one colour along a line."""
+    if labels:
+        return np.resize(choose_colors(colors, labels), (max(2, len(labels)), 3))
+    if is_line:
+        return choose_colors(colors, [None])
+    return choose_colormap("viridis" if colors is None else colors)
 
 
-def _relative_weights(model: Any, X: Any, y: Any) -> NDArray[Any]:
-    last = deque(model.staged_sample_weights(X, y), maxlen=1)
-    return np.clip(last[0] * len(last[0]), 0.05, 40) if last else np.ones(np.shape(y))
+def _figure_size(plane: Plane) -> NDArray[Any]:
+    """The usual one, or larger to name many categories."""
+    size = np.array(rcParams["figure.figsize"])
+    for index in range(len(plane.features)):
+        if known := plane.categories(index):
+            size[index] = max(size[index], inches_to_name(len(known)) + 2.5)
+    return size
 
 
-def _group_rows(
-    y: Any, classes: list[Any], n_rows: int, max_points: int
-) -> dict[Any, NDArray[Any]]:
-    """The rows to draw, by class. Sampling leaves rare classes a share of their own."""
-    groups = {None: np.arange(n_rows)}
-    if y is not None and classes:
-        groups = {label: np.flatnonzero(y == label) for label in classes}
-        unknown = np.flatnonzero(~np.isin(y, classes))
-        groups |= {label: unknown[y[unknown] == label] for label in np.unique(y[unknown])}
-    rng, least = np.random.default_rng(0), max_points // (20 * len(groups))
-    for label, rows in groups.items():
-        quota = least + (max_points - least * len(groups)) * len(rows) // n_rows
-        if n_rows > max_points and len(rows) > quota:
-            groups[label] = np.sort(rng.choice(rows, quota, replace=False))
-    return groups
+def _label_axes(ax: Axes, plane: Plane, xlim: tuple[float, float]) -> None:
+    ax.set_xlim(xlim)
+    for index, axis in enumerate((ax.xaxis, ax.yaxis)[: len(plane.features)]):
+        plane.label(axis, index)
+    if plane.note:
+        backing = {"color": "white", "alpha": 0.7, "pad": 1, "lw": 0}
+        ax.text(
+            0.99, 0.015, plane.note, transform=ax.transAxes, ha="right", size="small", bbox=backing
+        )
 
 
-def _draw_points(
-    ax: Axes,
-    plane: Plane,
-    groups: dict[Any, NDArray[Any]],
-    areas: NDArray[Any],
-    colors: Any,
-    y: Any,
-) -> list[PathCollection]:
-    n_drawn = sum(map(len, groups.values()))
-    area = float(np.clip(12_000 / max(n_drawn, 1), 3, 28))
-    outline: dict[str, Any] = {
-        "edgecolors": INK,
-        "linewidths": 0.4 * (area > 8),
-        "rasterized": n_drawn > 2000,
-    }
-    drawn = []
-    for index, rows in enumerate(groups.values()):
-        if y is None:
-            fill: dict[str, Any] = {"color": "gray"}
-        elif isinstance(colors, LiveImage):
-            fill = {"c": y[rows], "cmap": colors.cmap, "norm": colors.norm}
-        else:
-            fill = {"color": colors[index]}
-        (xs, ys), marker = plane.points[rows].T, MARKERS[index % len(MARKERS)]
-        drawn.append(ax.scatter(xs, ys, area * areas[rows], marker=marker, **fill, **outline))
-    return drawn
-
-
-def _draw_legend(
-    ax: Axes, labels: list[Any], colors: NDArray[Any], groups: dict[Any, NDArray[Any]], n_rows: int
-) -> Legend:
-    handles = [
-        Line2D([], [], ls="", marker=MARKERS[i % len(MARKERS)], color=colors[i], mec=INK, mew=0.4)
-        for i in range(len(labels))
-    ]
-    n_drawn = sum(map(len, groups.values()))
-    title = f"{n_drawn:,} of {n_rows:,} points" if n_drawn < n_rows else None
-    beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": -(-len(labels) // 16)}
-    above_note = (0, 0.06, 1, 0.94)
-    inside = {"loc": "best" if n_drawn <= 2000 else "upper right", "bbox_to_anchor": above_note}
-    place = beside if len(labels) > 6 else inside
-    return add_legend(ax, handles, labels, title=title, title_fontsize="x-small", **place)
+def _fills(
+    image: LiveImage | None, palette: Any, groups: Groups, y: NDArray[Any] | None
+) -> list[dict[str, Any]]:
+    """How to colour each group's points."""
+    if y is None:
+        return [{"color": _GRAY}]
+    if image is not None and None in groups:
+        return [{"c": y[groups[None]], "cmap": image.cmap, "norm": image.norm}]
+    return [{"color": color} for color in palette[: len(groups)]]

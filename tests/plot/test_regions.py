@@ -1,6 +1,3 @@
-import doctest
-import io
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -17,14 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from fastboost import AdaBoostClassifier, AdaBoostRegressor, SmoothSVC, plot, predict_grid
-from fastboost.__main__ import main
-from fastboost.plot.style import class_colors
+from fastboost.plot.colors import class_colors
 
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
+from .pictures import svg_of
 
 
 def _pixels(ax):
@@ -112,15 +104,15 @@ def test_names_and_labels_are_shown_as_typed(moons):
     named = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y, resolution=50)
     plain = plot.decision_regions(AdaBoostClassifier().fit(*moons), *moons, resolution=50)
     np.testing.assert_array_equal(named.image.get_array(), plain.image.get_array())
-    with plt.rc_context({"svg.fonttype": "none"}):
-        named.ax.figure.savefig(svg := io.StringIO(), format="svg")
-    assert svg.getvalue().count(">$ cost_$<") == svg.getvalue().count(">_other<") == 2
+    svg = svg_of(named.ax)
+    assert svg.count(">$ cost_$<") == svg.count(">_other<") == 2
 
 
 def test_colours_agree_for_26_classes(rng):
-    X, y = rng.random((260, 2)), np.arange(260) % 26
+    X, y = rng.random((2600, 2)), np.arange(2600) % 26
     drawn, colors = plot.decision_regions(AdaBoostClassifier().fit(X, y), X, y), class_colors(26)
     assert len(np.unique(colors, axis=0)) == 26
+    assert all(points.get_linewidth()[0] > 0 for points in drawn.points)
     np.testing.assert_allclose([points.get_facecolor()[0, :3] for points in drawn.points], colors)
     np.testing.assert_allclose(
         [handle.get_color() for handle in drawn.legend.legend_handles], colors
@@ -168,70 +160,6 @@ def test_a_regressor_over_a_categorical_axis(rng):
     assert [label.get_text() for label in drawn.ax.get_xticklabels()] == ["p", "q", "r"]
 
 
-def test_error_curve(moons):
-    X, y = moons
-    model = AdaBoostClassifier().fit(X[:200], y[:200])
-    lines = plot.error_curve(model, X[:200], y[:200], X[200:], y[200:])
-    np.testing.assert_allclose(lines["bound"].get_ydata(), np.cumprod(model.normalizers_))
-    assert lines["test"].get_ydata()[-1] == pytest.approx(1 - model.score(X[200:], y[200:]))
-    assert set(plot.error_curve(model.set_params(algorithm="logit").fit(X, y), X, y)) == {
-        "training"
-    }
-
-
-def test_margin_distribution_crosses_zero_at_the_error(moons):
-    model = AdaBoostClassifier().fit(*moons)
-    margins, shares = plot.margin_distribution(model, *moons, n_rounds=[5, 50])[1].get_data()
-    assert shares[np.searchsorted(margins, 0) - 1] == pytest.approx(1 - model.score(*moons))
-
-
-def test_step_functions_add_up_to_the_score(moons):
-    model, point = AdaBoostClassifier().fit(*moons), [0.4, 0.2]
-    lines = plot.step_functions(model)
-    heights = [
-        lines[j][0].get_ydata()[np.searchsorted(lines[j][0].get_xdata(), point[j]) - 1]
-        for j in (0, 1)
-    ]
-    assert sum(heights) == pytest.approx(model.decision_function([point])[0])
-
-
-@pytest.mark.parametrize(
-    "learner",
-    [
-        [],
-        *(
-            ["--learner", name, "--rounds", "9"]
-            for name in ("gaussian-svm", "perceptron", "stump", "tree")
-        ),
-    ],
-)
-def test_main_job_writes_one_picture(tmp_path, monkeypatch, capsys, learner):
-    monkeypatch.chdir(tmp_path)
-    main(learner)
-    assert [path.name for path in tmp_path.iterdir()] == ["spirals.png"]
-    assert plt.imread("spirals.png").std() > 0.1
-    assert f"after round {9 if learner else 200}" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [["--rounds", "0"], ["--rounds", "1", "--output", "absent/a.png"], ["--seed", "-1"]],
-)
-def test_main_job_explains_bad_options(tmp_path, monkeypatch, capsys, arguments):
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(SystemExit):
-        main(arguments)
-    assert "error: " in capsys.readouterr().err
-
-
-def test_the_bound_needs_the_weights_of_the_fit(moons):
-    weights = np.where(moons[1], 50, 1.0)
-    model = AdaBoostClassifier().fit(*moons, weights)
-    assert "bound" not in plot.error_curve(model, *moons)
-    lines = plot.error_curve(model, *moons, sample_weight=weights)
-    assert (lines["training"].get_ydata() <= lines["bound"].get_ydata()).all()
-
-
 def test_a_wrapped_model_over_a_categorical_axis_with_intervals(rng):
     X = pd.DataFrame(
         {"kind": rng.choice(["p", "q"], 90), "u": rng.random(90), "v": pd.cut(rng.random(90), 3)}
@@ -248,7 +176,9 @@ def test_a_sparse_table_stays_sparse(rng):
     X = sparse.random_array((200_000, 30_000), density=1e-5, format="csr", rng=rng)
     model = AdaBoostClassifier(n_estimators=1).fit(X, np.arange(200_000) % 3 == 0)
     drawn = plot.decision_regions(model, X, xlim=np.array([0, 1]), ylim=(-1, None), resolution=4)
-    _assert_shows(drawn, model, at=np.zeros(30_000))
+    features = [int(label[2:-1]) for label in (drawn.ax.get_xlabel(), drawn.ax.get_ylabel())]
+    assert model[0].feature_ in features
+    _assert_shows(drawn, model, features=features, at=np.zeros(30_000))
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame])
@@ -332,6 +262,28 @@ def test_numbers_as_text_are_drawn_as_numbers(moons):
     np.testing.assert_array_equal(text.get_array(), plain.get_array())
 
 
-@pytest.mark.parametrize("module", [plot.curves, plot.regions])
-def test_the_examples_in_docstrings_run(module):
-    assert doctest.testmod(module).failed == 0
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_cleared_axes_keep_one_colour_bar(moons, layout):
+    model, (figure, ax) = AdaBoostClassifier().fit(*moons), plt.subplots(layout=layout)
+    for n_rounds in (1, 5, 50):
+        ax.clear()
+        drawn = plot.decision_regions(model, *moons, response="decision", n_rounds=n_rounds, ax=ax)
+        figure.canvas.draw()
+        assert figure.axes == [ax, drawn.colorbar.ax]
+        assert drawn.colorbar.ax.get_visible()
+        assert drawn.colorbar.ax.get_ylim() == pytest.approx(drawn.image.get_clim())
+    drawn.colorbar.remove()
+    bar = plot.decision_regions(model, *moons, response="proba", ax=ax).colorbar
+    assert figure.axes == [ax, bar.ax]
+    ax.clear()
+    plot.decision_regions(model, *moons, ax=ax)
+    assert not bar.ax.get_visible()
+
+
+def test_a_plot_takes_another_model(moons):
+    drawn = plot.decision_regions(AdaBoostClassifier().fit(*moons), *moons, resolution=30)
+    _pixels(drawn.ax)
+    drawn.update(other := SmoothSVC().fit(*moons))
+    _assert_shows(drawn, other)
+    with pytest.raises(ValueError, match="classes_"):
+        drawn.update(SmoothSVC().fit(moons[0], moons[1] + 1))
