@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def explain(fitted: Any, X: Any, background: Any, owner: str) -> Explanation:
         votes, columns, response, base = trees.votes, trees.columns, "decision", fitted.base
     rows = _read(schema, X, owner)
     try:
-        reference_rows = _read(schema, background, owner)
+        reference_rows = rows if background is X else _read(schema, background, owner)
     except ValueError as error:
         raise ValueError(f"background must be a table like X: {error}") from None
     n_cells = math.prod(rows.shape) * (2 * len(base) + 1)
@@ -97,13 +98,23 @@ def _read(schema: Schema, X: Any, owner: str) -> Any:
 
 
 def _as_given(schema: Schema, X: Any, rows: Any) -> Array:
-    """A dense copy, with the table's own categories in place of their codes."""
+    """A dense copy, with categories in place of codes, and unknown ones as they were given."""
     if not isinstance(rows, np.ndarray):
         return rows.toarray().astype(np.float64, copy=False)
     if not schema.categories:
         return rows.astype(np.float64)
-    frame, data = as_frame(X), np.empty(rows.shape, object, order="F")
-    pending = open_table(X if frame is None else frame, schema.categories, True).pending
-    for index in range(schema.n_features):
-        data[:, index] = pending[index] if index in schema.categories else rows[:, index]
+    data = np.empty(rows.shape, object, order="F")
+    frame = as_frame(X)
+    open_columns = cache(
+        partial(open_table, X if frame is None else frame, schema.categories, True)
+    )
+    for index, column in enumerate(rows.T):
+        if (known := schema.categories.get(index)) is None:
+            data[:, index] = column
+            continue
+        is_unknown = np.isnan(column)
+        codes = np.where(is_unknown, len(known), column).astype(np.intp)
+        data[:, index] = np.array([*known, None], object).take(codes)
+        if is_unknown.any():  # only then is the table opened again, which is slow
+            data[is_unknown, index] = np.asarray(open_columns().pending[index], object)[is_unknown]
     return data

@@ -135,9 +135,10 @@ def test_any_container_gives_the_same_values(convert):
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_data_holds_the_tables_own_categories(convert):
     X = convert({"size": [1, 2, 3], "colour": ["red", "blue", "red"]})
-    new = convert({"size": [7], "colour": ["mauve"]})
+    new = convert({"size": [7, 8], "colour": ["mauve", "red"]})
     parts = DecisionStump().fit(X, [0, 1, 0]).explain(new, X)
-    assert (parts.data.tolist(), parts.feature_names) == ([[7, "mauve"]], ["size", "colour"])
+    assert parts.data.tolist() == [[7, "mauve"], [8, "red"]]
+    assert parts.feature_names == ["size", "colour"]
 
 
 def test_what_cannot_be_explained_is_refused(moons):

@@ -36,7 +36,7 @@ from ..predict.forest import Forest
 from .covers import Level, count_leaf_rows, find_levels, sum_subtrees
 
 _GROUP_ROWS = 32  # blocks and tasks take whole groups, which fill the unrolled vector loops
-_BLOCK_ROWS = 256
+_BLOCK_ROWS = 9 * _GROUP_ROWS  # lines of a power of two would compete for places in the cache
 _STACK_CELLS = 2**20  # a very deep tree gets lower blocks
 _BAND_CELLS = 2**17
 
