@@ -125,7 +125,7 @@ def _operand(
     split, slot = trees.nodes[node], trees.slots[node]
     values, recoded = scratch.block[slot], scratch.block[len(scratch.has_missing) + spare]
     if split.category_set >= 0:
-        _recode(trees.category_sets, split, values[:n_rows], recoded)
+        recode(trees.category_sets, split, values[:n_rows], recoded)
         return recoded, 0.0
     if split.missing_left and scratch.has_missing[slot]:
         for row in range(n_rows):
@@ -135,7 +135,7 @@ def _operand(
 
 
 @inline()
-def _recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
+def recode(sets: Array, split: Any, codes: Array, sides: Array) -> None:
     """0 for the categories that go left, and otherwise 1."""
     wide_vectors()
     if sets.shape[1] > _WORD_BYTES:
