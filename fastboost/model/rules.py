@@ -75,7 +75,7 @@ def _describe_test(schema: Schema, names: list[str], split: Any, sets: Array) ->
 
 def _describe_votes(classes: Array | None, column: int, votes: Array) -> str:
     if classes is None:
-        return f"{votes[0]:+.4g}"
+        return f"{votes[0]:+.6g}"
     if len(classes) <= 2:
         return f"{classes[int(votes[0] > 0)]} +{abs(votes[0]):.4g}"
     named = [f"{classes[column + i]} {vote:+.4g}" for i, vote in enumerate(votes) if vote]

@@ -92,6 +92,15 @@ def test_values_add_up_to_the_decision_function(mixed, algorithm, n_classes):
     assert parts.output_names == (["0", "1", "2"] if n_classes == 3 else None)
 
 
+@pytest.mark.parametrize("algorithm", ["least_squares", "quantile"])
+def test_a_regressors_values_add_up_to_its_prediction(mixed, algorithm):
+    X, _, y = mixed
+    model = AdaBoostRegressor(RegressionTree(None, max_leaf_nodes=12), algorithm=algorithm)
+    parts = model.fit(X, 10.0 + y).explain(X, X[:70])
+    np.testing.assert_allclose(_totals(parts), model.predict(X))
+    np.testing.assert_allclose(parts.base_values, model.predict(X[:70]).mean())
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_stumps_give_their_centred_contributions(algorithm):
     X, y = noisy_classes(3)

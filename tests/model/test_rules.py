@@ -58,6 +58,14 @@ def test_a_lone_tree_gives_its_answers():
     assert gaps.rules() == "if x[0] is not missing then known (100.0%) else gap (100.0%)"
 
 
+def test_a_regressor_starts_at_its_mean():
+    model = AdaBoostRegressor(n_estimators=1, algorithm="least_squares", learning_rate=0.5)
+    assert model.fit([[0], [1]], [10, 14]).rules().splitlines() == [
+        "start: +12",
+        "round 1: if x[0] <= 0.5 then -1 else +1",
+    ]
+
+
 def test_a_tree_may_be_deeper_than_pythons_stack():
     X = np.arange(1200.0)[:, None]
     model = DecisionTree(None).fit(X, np.arange(1200) % 2)

@@ -32,6 +32,7 @@ from ..._runtime import (
     wide_vectors,
 )
 from ..nodes import goes_right
+from ..predict.descent import recode
 from ..predict.forest import Forest
 from .covers import Level, count_leaf_rows, find_levels, sum_subtrees
 
@@ -210,8 +211,7 @@ def _test_rows(game: Game, walk: Walk, depth: int, n_rows: int) -> None:
     node = walk.steps[depth].node
     split, values, sides = game.nodes[node], walk.block[game.slots[node]], walk.sides[depth]
     if split.category_set >= 0:
-        for row in range(n_rows):
-            sides[row] = goes_right(split, values[row], game.category_sets)
+        recode(game.category_sets, split, values[:n_rows], sides)
     else:
         no_sets = game.category_sets[:0]  # which lets the loop vectorise
         for row in range(n_rows):

@@ -24,7 +24,7 @@ def _as_reference(nodes, sets, votes, place=0):
     return Node(None, Split(node.feature, node.threshold, node.missing_left == 1, codes), *children)
 
 
-@given(rngs, sizes, sizes, st.sampled_from([0, 1]))
+@given(rngs, sizes, sizes, st.sampled_from([0, 1, 9]))
 def test_random_forests_match_brute_force(rng, n_rows, n_background, set_bytes):
     """Features repeat on a path, some nodes get no background, and some leaves no votes."""
     forest = random_forest(rng, rng.integers(12, size=3), 7, set_bytes)
