@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,8 @@ def label_categories(axis: Axis, categories: Sequence[Any]) -> None:
             axis.set_tick_params(labelrotation=90)
         else:
             room = width * 0.8  # the layout may yet take some of the axis
-
-    def name(place: float, _: Any) -> str:
-        return names[round(place)] if 0 <= round(place) < len(names) else ""
-
     axis.set_major_locator(_CategoryLocator(len(names), room))
-    axis.set_major_formatter(FuncFormatter(name))
+    axis.set_major_formatter(FuncFormatter(partial(_name, names)))
     for tick in axis.get_major_ticks(min(len(names), _MOST_TICKS)):  # later ones would parse $
         tick.label1.set(**LITERAL)
 
@@ -40,6 +37,10 @@ def label_categories(axis: Axis, categories: Sequence[Any]) -> None:
 def inches_to_name(n_categories: int) -> float:
     """How long a new figure's axis should be, if that is more than usual."""
     return min(0.155 * n_categories, 8.0)
+
+
+def _name(names: list[str], place: float, _: Any) -> str:
+    return names[round(place)] if 0 <= round(place) < len(names) else ""
 
 
 def _length(axis: Any) -> float:

@@ -47,9 +47,13 @@ def tree(
     >>> ax.texts[0].get_text().splitlines()
     ['x[0]', '≤ 3.5']
     """
-    check_is_fitted(model)
+    if hasattr(model, "fit"):
+        check_is_fitted(model)
     if not hasattr(model, "tree_"):
-        raise ValueError("plot.tree takes one tree; an ensemble's are model[0], model[1], ...")
+        raise ValueError(
+            "plot.tree takes one tree, such as an ensemble's model[0], or its model[0][0] if a "
+            "round has a tree for each class"
+        )
     nodes, limit = model.tree_, math.inf if max_depth is None else as_count(max_depth, "max_depth")
     depths, rows = _lay_out(nodes, limit)
     splits = {node for node in depths if nodes.children_left[node] in depths}
@@ -150,18 +154,17 @@ def _describe_sides(left: list[Any], right: list[Any]) -> str:
 
 
 def _describe_end(model: Any, node: int) -> str:
-    nodes = model.tree_
-    if nodes.children_left[node] >= 0:
-        below = [node]
-        for each in below:
-            below += _children(nodes, each) if nodes.children_left[each] >= 0 else ()
-        return f"{(len(below) + 1) // 2:,} leaves"
+    """A leaf, or a branch that is not drawn."""
+    nodes, below = model.tree_, [node]
+    for each in below:
+        below += _children(nodes, each) if nodes.children_left[each] >= 0 else ()
+    size = f"{(len(below) + 1) // 2:,} leaves" if len(below) > 1 else ""
     value = nodes.value[node, 0]
     if not hasattr(model, "classes_"):
-        return f"{value[0]:.6g}"
+        return size or f"{value[0]:.6g}"
     weight = nodes.weighted_n_node_samples[node] / nodes.weighted_n_node_samples[0]
-    share = f"{weight:.1%}" if weight >= 0.001 else "< 0.1%"
-    return f"{shorten(model.classes_[value.argmax()])} ({value.max():.0%})\n{share} of weight"
+    size = size or (f"{weight:.1%} of weight" if weight >= 0.001 else "< 0.1% of weight")
+    return f"{shorten(model.classes_[value.argmax()])} ({value.max():.0%})\n{size}"
 
 
 def _fill_leaves(model: Any, colors: Any) -> Any:

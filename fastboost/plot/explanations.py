@@ -76,7 +76,7 @@ def explanation(
     names = [shorten(parts.feature_names[feature], 32) for feature in shown]
 
     ax = axes_or_new(ax, (6.4, 1.6 + 0.32 * len(shown)))
-    suffix = "" if column is None else f" for {classes[column]}"
+    suffix = "" if column is None else f" for class {classes[column]}"
     if row is not None:
         cells, steps = parts.data[row, shown], values[row, shown]
         names = [f"{name} = {_describe(cell)}" for name, cell in zip(names, cells, strict=True)]

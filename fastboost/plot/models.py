@@ -54,11 +54,11 @@ def leading_pair(model: Any, X: Any, values: Any, at: Any, barred: list[int]) ->
     """The two features that matter most to the model, in its order. `values` is X as numbers."""
     count = values.shape[1]
     rows = np.unique(np.linspace(0, values.shape[0] - 1, _SAMPLE_ROWS).astype(int))
-    sample = np.ma.masked_invalid(_dense(values[rows]).astype(np.float64))
+    sample = np.ma.masked_invalid(as_dense(values[rows]).astype(np.float64))
     spreads = sample.std(axis=0).filled(0.0)
     importances: Any = getattr(model, "feature_importances_", None)
     if np.shape(importances) != (count,):
-        importances = _shuffle_effects(model, _dense(take_rows(open_raw(X), rows)), spreads)
+        importances = _shuffle_effects(model, as_dense(take_rows(open_raw(X), rows)), spreads)
     is_free = np.ones(count, bool)
     if isinstance(at, Mapping):  # it leaves out the features that are meant to vary
         is_free[:] = [key not in at for key in getattr(model, "feature_names_in_", range(count))]
@@ -72,7 +72,7 @@ def _shuffle_effects(model: Any, sample: Any, spreads: NDArray[Any]) -> NDArray[
     methods = ("predict_proba", "decision_function", "predict")
     ask = getattr(model, next(name for name in methods if hasattr(model, name)))
     promise = spreads
-    if np.shape(coef := _dense(getattr(model, "coef_", ())))[-1:] == spreads.shape:
+    if np.shape(coef := as_dense(getattr(model, "coef_", ())))[-1:] == spreads.shape:
         promise = spreads * np.abs(np.atleast_2d(coef)).sum(axis=0)
     before, effects = np.asarray(ask(sample)), np.zeros(len(spreads))
     order = np.random.default_rng(0).permutation(len(sample))
@@ -95,5 +95,5 @@ def _shuffle(table: Any, feature: int, order: NDArray[Any]) -> Any:
     return shuffled
 
 
-def _dense(table: Any) -> Any:
+def as_dense(table: Any) -> Any:
     return table.toarray() if sparse.issparse(table) else table

@@ -16,7 +16,7 @@ from ..data.frames import repeat_first_row
 from ..data.spelling import in_order, is_missing
 from ..grid import find_features, own_fit, predict_grid, read_row, same_labels
 from .category_axis import label_categories
-from .models import METHODS, leading_pair
+from .models import METHODS, as_dense, leading_pair
 from .style import LITERAL, feature_name
 
 
@@ -148,6 +148,8 @@ def _find_axes(model: Any, features: Any) -> tuple[int, ...]:
     if features is None:
         return tuple(range(model.n_features_in_)) if model.n_features_in_ <= 2 else ()
     listed = list(features) if np.ndim(features) else [features]
+    if len(listed) not in (1, 2):
+        raise ValueError(f"features must be one feature or two, got {features!r}")
     return (find_feature(model, *listed),) if len(listed) == 1 else find_features(model, listed)
 
 
@@ -205,5 +207,4 @@ def _set_dates_aside(X: Any, axes: tuple[int, ...]) -> tuple[Any, dict[int, Any]
 
 
 def _column(values: Any, feature: int) -> NDArray[Any]:
-    column = values[:, [feature]]
-    return np.ravel(column.toarray() if sparse.issparse(column) else column).astype(np.float64)
+    return np.ravel(as_dense(values[:, [feature]])).astype(np.float64)

@@ -8,12 +8,11 @@ from contourpy import contour_generator
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ..data import take_rows
 from ..data.containers import open_raw
 from .live_image import LiveLine
-from .models import last_step, rows_for_last_step
+from .models import as_dense, last_step, rows_for_last_step
 from .plane import Plane
 from .style import INK
 
@@ -54,11 +53,11 @@ def find_support(model: Any, X: Any, plane: Plane) -> NDArray[Any]:
     if not vectors.shape[0]:  # a precomputed kernel has only their indices
         raise ValueError(f"this {type(last).__name__} keeps no support vectors to draw")
     if last is model:
-        return _dense(vectors[:, list(plane.features)])
+        return as_dense(vectors[:, list(plane.features)])
     # Behind transforms they are in other units, so the rows are found by their indices.
     if last.support_.max() < len(plane.points):
         found = rows_for_last_step(model, take_rows(open_raw(X), last.support_))
-        if np.allclose(_dense(found), _dense(vectors)):
+        if np.allclose(as_dense(found), as_dense(vectors)):
             return plane.points[last.support_]
     raise ValueError("to draw the support vectors of a pipeline, X must be the rows of its fit")
 
@@ -66,7 +65,3 @@ def find_support(model: Any, X: Any, plane: Plane) -> NDArray[Any]:
 def draw_support(ax: Axes, places: NDArray[Any], point_area: float) -> PathCollection:
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.7}
     return ax.scatter(places[:, 0], places[:, 1], 3.5 * point_area, label="support vector", **ring)
-
-
-def _dense(table: Any) -> NDArray[Any]:
-    return np.asarray(table.toarray() if sparse.issparse(table) else table, np.float64)

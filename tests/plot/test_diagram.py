@@ -36,7 +36,7 @@ def test_a_deep_tree_is_cut_and_nothing_overprints(model, size):
     ax.figure.canvas.draw()
     assert overlaps(ax.texts) == []
     words = [text.get_text() for text in _boxes(ax) if "≤" not in text.get_text()]
-    counts = [int(word.split()[0]) if word.endswith("leaves") else 1 for word in words]
+    counts = [int(word.split()[-2]) if word.endswith("leaves") else 1 for word in words]
     assert len(counts) <= 8 < sum(counts) == model.get_n_leaves()
 
 
