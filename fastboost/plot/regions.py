@@ -51,8 +51,6 @@ class DecisionRegions:
     """
 
     ax: Axes
-    _plane: Plane = field(repr=False)
-    _groups: Groups = field(repr=False)
     image: LiveImage | None = None
     boundary: Line2D | None = None
     curves: Sequence[LiveLine] = ()
@@ -61,6 +59,8 @@ class DecisionRegions:
     support_vectors: PathCollection | None = None
     legend: Legend | None = None
     colorbar: Colorbar | None = None
+    _plane: Plane = field(init=False, repr=False)
+    _groups: Groups = field(init=False, repr=False)
 
     def update(self, model: Any, weights: Any = None) -> None:
         """Show another model in place, which is quicker than a new plot and keeps the scales.
@@ -172,10 +172,8 @@ def decision_regions(
     response, classes = choose_response(model, response), list(getattr(model, "classes_", ()))
     plane = Plane(model, X, features, at)
     is_line = len(plane.features) == 1
-    if is_line and (margins or support_vectors):
-        raise ValueError("margins and support_vectors need two features")
     if margins:
-        svm.check_margins(model)
+        svm.check_margins(model, plane)
     support = svm.find_support(model, X, plane) if support_vectors else None
     y = None if y is None else read_targets(y, len(plane.points), bool(classes))
     padding = checks.as_real(padding, "padding", at_least=0.0)
@@ -190,7 +188,8 @@ def decision_regions(
     palette = _choose_palette(colors, labels, is_line)
 
     ax = axes_or_new(ax, _figure_size(plane))
-    drawn = DecisionRegions(ax, plane, groups)
+    drawn = DecisionRegions(ax)
+    drawn._plane, drawn._groups = plane, groups
     _label_axes(ax, plane, xlim)
     rng = np.random.default_rng(0)
     places = [place_rows(plane, rows, rng) for rows in groups.values()]
@@ -206,6 +205,7 @@ def decision_regions(
         drawn.image = surfaces.draw_image(ax, plane, shown, preview, palette, y, shape)
         drawn.boundary = drawn.image.boundary
     drawn.points = draw_points(ax, groups, places, _fills(drawn.image, palette, groups, y))
+
     if size_by_weight:
         stages = last_step(model).staged_sample_weights(rows_for_last_step(model, X), y)
         drawn.update(model, *deque(stages, maxlen=1))

@@ -19,7 +19,8 @@ from .style import INK
 _GRID_SIDE = 160  # contours are interpolated, so this is finer than it sounds
 
 
-def check_margins(model: Any) -> None:
+def check_margins(model: Any, plane: Plane) -> None:
+    _check_plane(plane)
     last = last_step(model)
     if not hasattr(model, "decision_function") or hasattr(last, "estimators_"):
         raise ValueError("margins needs an SVM; plot.margin_distribution draws an ensemble's")
@@ -46,6 +47,7 @@ def _trace_margins(plane: Plane, xs: NDArray[Any], ys: NDArray[Any]) -> NDArray[
 
 def find_support(model: Any, X: Any, plane: Plane) -> NDArray[Any]:
     """[support vector, axis], in the units of X."""
+    _check_plane(plane)
     last = last_step(model)
     if not hasattr(last, "support_vectors_"):
         raise ValueError('support_vectors needs an SVM that has them: SmoothSVC(penalty="norm")')
@@ -65,3 +67,8 @@ def find_support(model: Any, X: Any, plane: Plane) -> NDArray[Any]:
 def draw_support(ax: Axes, places: NDArray[Any], point_area: float) -> PathCollection:
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.7}
     return ax.scatter(places[:, 0], places[:, 1], 3.5 * point_area, label="support vector", **ring)
+
+
+def _check_plane(plane: Plane) -> None:
+    if len(plane.features) != 2:
+        raise ValueError("margins and support_vectors need two features")
