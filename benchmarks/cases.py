@@ -8,6 +8,7 @@ from .fit_cases import margin_cases, tree_cases
 from .interface_cases import interface_cases
 from .op_cases import op_cases
 from .predict_cases import predict_cases
+from .quality_cases import quality_cases
 
 CASES = {
     case.name: case
@@ -21,6 +22,7 @@ CASES = {
         backend_cases,
         deployment_cases,
         explain_cases,
+        quality_cases,
     )
     for case in family()
 }

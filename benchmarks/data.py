@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.datasets import make_classification, make_friedman1, make_moons
 
 TABLES = Path(os.environ["FASTBOOST_TABLES"]) if "FASTBOOST_TABLES" in os.environ else None
+REGRESSIONS = ("abalone", "california_housing")
 
 
 class Split(NamedTuple):
@@ -92,7 +93,7 @@ def table(name: str, encoding: str = "one-hot", copies: int = 1) -> Split:
 
     frame = pd.read_csv(f"{TABLES}/{name}.csv.gz").sample(frac=1, random_state=0)
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
-    y = y.to_numpy(float) if y.nunique() > 100 else y.factorize(sort=True)[0]
+    y = y.to_numpy(float) if name in REGRESSIONS else y.factorize(sort=True)[0]
     if encoding == "frame":
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
         return _split(X, y, len(y) * 4 // 5)

@@ -67,6 +67,11 @@ and `pytest benchmarks` name any rival that is missing. One that is installed an
   LightGBM, XGBoost, CatBoost and HistGradientBoosting only the fastest of those run is shown. They
   bin the data and fit another loss, so their accuracy differs. LightGBM passes over rare categories
   and nearly empty columns. `SVC` solves another problem than `SmoothSVC`, to 1e-3.
+- "Time to LightGBM's quality" fits one of [the guide's two recipes](guide.md#get-a-good-model) for
+  as many rounds as it first takes to come within 2% of the held-out loss of LightGBM's defaults:
+  1 - AUC, log loss for many classes, or 1 - R². That loss stands in the accuracy column. A speed-up
+  of 0 means that 300 rounds did not get there. The recipes were chosen on another split of adult,
+  magic, phoneme, spambase and California housing.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
 - "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
@@ -136,11 +141,17 @@ def write_page(results: list[Result]) -> None:
         missing="".join(f"\n- {note}" for note in missing_notes()),
         losses=_table(losses),
         misses=_table([result for result in results if result.misses() and result not in losses]),
-        geometric_mean=_geometric_mean(results),
+        geometric_mean=_geometric_means(results),
         everything=_table(results),
     )
     (DOCS / "benchmarks.md").write_text(page, encoding="utf-8")
-    _draw_chart([result for result in results if re.search(_CHARTED, result.case.name)])
+    _draw_chart(
+        [
+            result
+            for result in results
+            if re.search(_CHARTED, result.case.name) and _least_speedup(result)
+        ]
+    )
 
 
 def _versions() -> str:
@@ -189,16 +200,25 @@ def _table(results: list[Result]) -> str:
     return "\n".join(lines) if results else "Nowhere."
 
 
-def _geometric_mean(results: list[Result]) -> str:
-    names = {f"fit stumps, {table}" for table in _REAL_TABLES}
-    ratios = [_least_speedup(result) for result in results if result.case.name in names]
-    if not ratios:
-        return ""
-    mean = _ratio(statistics.geometric_mean(ratios))
-    return (
-        f"Over the {len(ratios)} real two-class tables, stumps fit {mean} as fast as the fastest "
-        "booster, in geometric mean (target 3×).\n\n"
-    )
+def _geometric_means(results: list[Result]) -> str:
+    sentences = []
+    for pattern, claim, target in (
+        (
+            f"fit stumps, ({'|'.join(_REAL_TABLES)})$",
+            "stumps fit {} as fast as the fastest booster",
+            3,
+        ),
+        ("time to LightGBM's", "the recipes reach LightGBM's quality {} as fast as it does", 2),
+    ):
+        ratios = [_least_speedup(each) for each in results if re.match(pattern, each.case.name)]
+        if reached := [ratio for ratio in ratios if ratio]:
+            mean = claim.format(_ratio(statistics.geometric_mean(reached)))
+            failed = f", and never on {len(ratios) - len(reached)} more" * (reached != ratios)
+            sentences.append(
+                f"Over {len(reached)} real tables, {mean}, in geometric mean (target {target}×)"
+                f"{failed}.\n\n"
+            )
+    return "".join(sentences)
 
 
 def _draw_chart(results: list[Result]) -> None:

@@ -12,14 +12,9 @@ from sklearn.pipeline import Pipeline
 
 from ..data import take_rows
 from ..data.containers import is_frame, open_raw
+from ..grid.request import METHODS
 from ..ops._checks import check_choice
 
-METHODS = {
-    "class": "predict",
-    "decision": "decision_function",
-    "proba": "predict_proba",
-    "value": "predict",
-}
 _SAMPLE_ROWS = 100
 _MOST_SHUFFLED = 64  # features; each costs a prediction of the sample
 

@@ -15,8 +15,9 @@ from ..data.containers import as_frame, column_labels, is_frame, open_table
 from ..data.frames import repeat_first_row
 from ..data.spelling import in_order, is_missing
 from ..grid import find_features, own_fit, predict_grid, read_row, same_labels
+from ..grid.request import METHODS
 from .category_axis import label_categories
-from .models import METHODS, as_dense, leading_pair
+from .models import as_dense, leading_pair
 from .style import LITERAL, feature_name
 
 

@@ -64,10 +64,12 @@ def _mark(marks: Array, entries: Array) -> None:
 @kernel()
 def look_up_rows(first: int, stop: int, X: Array, growth: Growth, sets: Array) -> None:
     """Route some rows of a dense table, each by its own value."""
-    step = X.strides[1] // X.itemsize
+    is_by_row = X.strides[1] == X.itemsize  # columns stream into the cache unaided
     for row in range(np.uint64(first), np.uint64(stop)):
-        node, later = growth.node_of_row[row], lesser(np.int64(row) + _LOOKAHEAD, stop - 1)
-        prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature * step)
+        if is_by_row:
+            later = lesser(row + np.uint64(_LOOKAHEAD), np.uint64(stop - 1))
+            prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature)
+        node = growth.node_of_row[row]
         split = growth.nodes[node]
         right = goes_right(split, np.float64(X[row, np.uint32(split.feature)]), sets)
         # A leaf has child 0, and so keeps its rows.
