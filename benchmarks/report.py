@@ -30,7 +30,7 @@ _CHARTED = "|".join(
         "fit (stumps|depth 3|logit stumps), (2,000|100,000|1,000,000|5,000) ×",
         "depth [69], 100,000 × 40",
         "fit SmoothSVC, (magic|adult|1,000 )",
-        "California housing × 1$",
+        "time to LightGBM's",
         "predict, .*(1,000,000|100,000)",
         "predict_grid.*2,000²",
         "gram, Gaussian, 4,000",
