@@ -48,26 +48,29 @@ def test_a_plain_tree_runs_on_our_kernels(moons):
 
 
 @pytest.mark.parametrize(
-    "setting",
+    ("setting", "is_compiled"),
     [
-        {"criterion": "entropy"},
-        {"splitter": "random"},
-        {"max_features": 1},
-        {"max_leaf_nodes": 3},
-        {"min_samples_split": 50},
-        {"min_samples_leaf": 0.1},
-        {"min_impurity_decrease": 0.01},
-        {"ccp_alpha": 0.01},
-        {"class_weight": {0: 2, 1: 1}},
-        {"monotonic_cst": np.array([1, 0])},
+        ({"criterion": "entropy"}, True),
+        ({"max_features": 1}, True),
+        ({"max_leaf_nodes": 3}, True),
+        ({"min_samples_split": 50}, True),
+        ({"min_samples_leaf": 0.1}, True),
+        ({"min_impurity_decrease": 0.01}, True),
+        ({"class_weight": {0: 2, 1: 1}}, True),
+        ({"monotonic_cst": np.array([1, 0])}, True),
+        ({"splitter": "random"}, False),
+        ({"ccp_alpha": 0.01}, False),
     ],
     ids=str,
 )
-def test_no_setting_of_a_tree_is_ignored(moons, setting):
+def test_no_setting_of_a_tree_is_ignored(moons, setting, is_compiled):
     model = AdaBoostClassifier(
         DecisionTreeClassifier(max_depth=2, **setting), n_estimators=2, random_state=0
     )
-    assert isinstance(model.fit(*moons).estimators_[0], DecisionTreeClassifier)
+    first = model.fit(*moons).estimators_[0]
+    assert model.compiled_ == is_compiled
+    assert type(first) is (DecisionTree if is_compiled else DecisionTreeClassifier)
+    np.testing.assert_equal({name: getattr(first, name) for name in setting}, setting)
     assert model.feature_importances_.sum() == pytest.approx(1)
 
 
