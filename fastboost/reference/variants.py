@@ -208,7 +208,7 @@ def boost_gradient(
     residuals -= start
     for index in range(n_estimators):
         weights = ones * choose_subset(len(rows), subsample, np.random.default_rng((seed, index)))
-        targets = quantile - (residuals < 0) if quantile else residuals
+        targets = (quantile - (residuals < 0)) * (residuals != 0) if quantile else residuals
         root = grow_tree(
             rows, targets, weights, n_classes=None, max_depth=max_depth, **tree_options
         )

@@ -117,3 +117,12 @@ def test_rounds_that_run_away_are_dropped():
 def test_bad_settings_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         AdaBoostRegressor(**options).fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("quantile", [0.3, 0.5, 0.7])
+def test_a_quantile_learns_targets_that_are_mostly_zero(rng, quantile, sign):
+    X = rng.uniform(size=(500, 2))
+    y = sign * np.where(X[:, 0] > 0.8, 10 + X[:, 1], 0)
+    model = AdaBoostRegressor(algorithm="quantile", quantile=quantile, learning_rate=0.3)
+    assert model.fit(X, y).score(X, y) > 0.95

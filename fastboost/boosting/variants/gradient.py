@@ -88,6 +88,9 @@ class _GradientBooster(Booster):
         np.subtract(self.task.targets, self.scores[:, 0], out=self._residuals)
         if self._quantile is not None:
             np.subtract(self._quantile, self._residuals < 0, out=self._gradients)
+            # A row that is met exactly pulls neither way. If it pulled up, a start at the least
+            # target would leave all gradients equal, and nothing to split on.
+            self._gradients *= self._residuals != 0
 
     def _loss(self) -> float:
         return regression_loss(self._residuals, self.weights, self._quantile)
