@@ -58,9 +58,7 @@ def _run_rounds(
 ) -> tuple[Ensemble, Array | None]:
     """The ensemble, and the training rows' scores if they are at hand."""
     run, settings, watchers = Run(task, recipe, earlier), recipe.settings, list(monitors)
-    policy = settings.policy(
-        recipe.learner, run.booster.chance, recipe.variant._resamples_by_default
-    )
+    policy = settings.policy(recipe.learner, run.booster.chance, recipe.variant)
     early_stopping = None
     if validation:
         early_stopping = EarlyStopping(validation, settings.n_iter_no_change or math.inf, run.start)

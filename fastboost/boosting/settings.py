@@ -8,6 +8,7 @@ from ..learners.protocol import Learner
 from ..ops import _checks as checks
 from .draws import Method
 from .loop import Policy
+from .variants import Variant
 
 
 @dataclass(frozen=True)
@@ -50,20 +51,24 @@ class Settings:
         if not isinstance(self.calibrate, bool | np.bool_):
             raise ValueError(f"calibrate must be True or False, got {self.calibrate!r}")
 
-    def policy(self, learner: Learner, chance: float, resamples_by_default: bool) -> Policy:
+    def policy(self, learner: Learner, chance: float, variant: Variant) -> Policy:
         """What "auto" means for this learner and variant."""
         is_auto = self.resample == "auto"
         if not (is_auto or self.resample or learner.takes_weights):
             raise ValueError(
                 "resample=False needs sample_weight, which the estimator does not take"
             )
-        resample = resamples_by_default or not learner.takes_weights if is_auto else self.resample
+        needs_draws = variant._resamples_by_default or not learner.takes_weights
+        resample = needs_draws if is_auto else self.resample
         method: Method = "balanced" if self.resample == "balanced" else "roulette"
         if self.subsample < 1 and not resample:
             resample, method = True, "subset"
-        redraws = resample or (is_auto and not learner.is_exact)
+        # A tree's own class weights can put it below chance. SAMME then ends, as in scikit-learn.
+        can_miss = not learner.is_exact or (learner.weighs_classes and variant._has_leaf_values())
+        redraws = resample or (is_auto and can_miss)
         if isinstance(self.max_error, str):
-            max_error = chance * (1.0 if learner.is_exact else 0.98)
+            is_tree = learner.is_exact or learner.votes_by_leaf
+            max_error = chance * (1.0 if is_tree else 0.98)
         else:
             max_error = min(float(self.max_error), chance)
         n_redraws = int(self.max_redraws) if redraws else 0

@@ -69,6 +69,7 @@ class Learner(ABC):
     votes_by_leaf = False  # its members can hold any vote for each leaf
     fits_least_squares = False
     is_exact = False  # it finds the best model there is, so redrawing cannot help it
+    weighs_classes = False  # in its own way, on top of the round's weights
 
     @abstractmethod
     def prepare(self, task: Task) -> Trainer: ...

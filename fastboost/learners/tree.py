@@ -38,7 +38,8 @@ class TreeLearner(Learner):
 
     def __post_init__(self) -> None:
         self.fits_least_squares = self.settings.criterion in ("gini", "squared_error")
-        self.is_exact = self.settings.max_features is None and self.class_weight is None
+        self.is_exact = self.settings.max_features is None
+        self.weighs_classes = self.class_weight is not None
 
     def prepare(self, task: Task) -> TreeTrainer:
         if any(self.settings.monotonic_cst or ()) and task.n_classes > 2:

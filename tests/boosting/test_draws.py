@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from sklearn import ensemble
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 
 from fastboost import AdaBoostClassifier, DecisionTree, Perceptron, SmoothSVC, reference
 
@@ -57,3 +59,22 @@ def test_every_learner_and_variant_finds_a_rare_class(learner, algorithm, option
     probabilities = model.set_params(**options).fit(X[::2], y[::2]).predict_proba(X[1::2])
     assert roc_auc_score(y[1::2], probabilities[:, 1]) > 0.88
     assert 0.025 < probabilities[:, 1].mean() < (0.075 if "subsample" in options else 0.25)
+
+
+def test_a_tree_of_random_features_goes_on_while_it_beats_chance(rng):
+    X = rng.standard_normal((5000, 4))
+    y = X.sum(axis=1) + 2 * rng.standard_normal(5000) > 0
+    model = AdaBoostClassifier(DecisionTree(1, max_features=2), n_estimators=150, random_state=0)
+    assert len(model.fit(X, y)) == 150
+    assert model.estimator_errors_.max() > 0.49
+
+
+def test_a_trees_class_weights_end_samme_where_scikit_learn_does(rng):
+    X = rng.standard_normal((1000, 4))
+    y = X.sum(axis=1) + rng.standard_normal(1000) > 2
+    tree = DecisionTreeClassifier(max_depth=2, class_weight="balanced")
+    theirs = ensemble.AdaBoostClassifier(tree, n_estimators=30, random_state=0).fit(X, y)
+    ours = AdaBoostClassifier(tree, n_estimators=30, random_state=0).fit(X, y)
+    assert len(ours) == len(theirs) < 30
+    np.testing.assert_allclose(ours.estimator_errors_, theirs.estimator_errors_[: len(theirs)])
+    assert len(ours.set_params(algorithm="gentle").fit(X, y)) == 30
