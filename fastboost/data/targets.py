@@ -104,14 +104,16 @@ def encode_classes(y: Array) -> tuple[Array, Array]:
     return classes, labels.astype(index_type(len(classes)))
 
 
-def weigh_classes(y: Array, weights: Array, class_weight: Any) -> Array:
+def weigh_classes(y: Array, weights: Array, class_weight: Any, all_classes: Any = None) -> Array:
+    """`all_classes` are those of the whole table, if these are only some of its rows."""
     if class_weight is None:
         return weights
     rows = np.flatnonzero(weights)
     classes, labels = encode_classes(y[rows])
     if isinstance(class_weight, dict):  # scikit-learn would read the label "1" as the number 1
         index_of = {label: index for index, label in enumerate(classes.tolist())}
-        unknown = [label for label in class_weight if label not in index_of and label not in set(y)]
+        named = y if all_classes is None else all_classes
+        unknown = [key for key in class_weight if key not in index_of and key not in set(named)]
         if unknown and not index_of.keys() <= class_weight.keys():
             raise ValueError(f"class_weight names {unknown[0]!r}, which is not a class of y")
         class_weight = {index: class_weight.get(label, 1.0) for label, index in index_of.items()}

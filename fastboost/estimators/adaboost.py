@@ -227,7 +227,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
             They sum to 1.
         """
         fitted = self._model
-        task = read_more_rows(self, fitted.schema, fitted.classes, X, y, sample_weight)
+        task = read_more_rows(self, fitted, X, y, sample_weight)
         return self._variant(fitted.variant)._booster(task, 1.0, 0.0).replay(fitted)
 
     def explain(self, X: Any, background: Any) -> Explanation:

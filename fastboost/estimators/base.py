@@ -193,7 +193,7 @@ def draw_seed(random_state: Any) -> int:
 
 
 def read_weighted_targets(
-    estimator: Estimator, y: Any, sample_weight: Any, n_rows: int
+    estimator: Estimator, y: Any, sample_weight: Any, n_rows: int, all_classes: Any = None
 ) -> tuple[Array, Array]:
     """The labels or values, and the rows' starting weights."""
     if y is None:
@@ -202,7 +202,7 @@ def read_weighted_targets(
         )
     y = read_targets(y, n_rows, is_classifier(estimator))
     weights = as_weights(sample_weight, "sample_weight", n_rows)
-    return y, weigh_classes(y, weights, estimator._starting_class_weight())
+    return y, weigh_classes(y, weights, estimator._starting_class_weight(), all_classes)
 
 
 def read_task(
@@ -238,11 +238,14 @@ def read_task(
 
 
 def read_more_rows(
-    estimator: Estimator, schema: Schema, classes: Any, X: Any, y: Any, sample_weight: Any
+    estimator: Estimator, like: Task | Fitted, X: Any, y: Any, sample_weight: Any
 ) -> Task:
     """Rows with a fit's columns and classes. Those of weight 0 are kept."""
+    schema, classes = like.schema, like.classes
     values = schema.read(X, type(estimator).__name__)
-    targets, weights = read_weighted_targets(estimator, y, sample_weight, count_rows(values))
+    targets, weights = read_weighted_targets(
+        estimator, y, sample_weight, count_rows(values), like.all_classes
+    )
     if classes is not None:
         targets = encode_known(classes, targets, weights > 0)
     total = float(weights.sum())

@@ -45,7 +45,7 @@ def _read_given(estimator: Any, task: Task, given: dict[str, Any]) -> Task:
         raise ValueError(f"fit got {min(given)} without {min(missing)}")
     arguments = given["X_val"], given["y_val"], given.get("sample_weight_val")
     try:
-        rows = read_more_rows(estimator, task.schema, task.classes, *arguments)
+        rows = read_more_rows(estimator, task, *arguments)
         if not rows.weights.all():
             rows = rows.take(np.flatnonzero(rows.weights))
     except ValueError as error:

@@ -50,7 +50,9 @@ class TreeLearner(Learner):
         row_factors = None
         if self.class_weight is not None:  # by the numbers of rows, as in scikit-learn
             labels = task.classes[task.targets]
-            row_factors = weigh_classes(labels, np.ones(len(labels)), self.class_weight)
+            row_factors = weigh_classes(
+                labels, np.ones(len(labels)), self.class_weight, task.all_classes
+            )
         return TreeTrainer(self, _Prepared(table, is_proven, row_factors), task)
 
 

@@ -100,3 +100,17 @@ def test_a_warm_start_judges_the_earlier_rounds_too(rows):
 def test_mismatched_rows_are_named(rows, change, message):
     with pytest.raises(ValueError, match=message):
         AdaBoostClassifier().fit(*rows[0], **rows[1] | change)
+
+
+def test_class_weight_may_name_a_class_that_some_rows_lack():
+    X, y = noisy_classes(3)
+    common, weights = y < 2, np.where(y == 2, 5, 1)
+    given = {"X_val": X[common], "y_val": y[common]}
+    np.testing.assert_allclose(
+        AdaBoostClassifier(class_weight={2: 5}).fit(X, y, **given).validation_losses_,
+        AdaBoostClassifier().fit(X, y, weights, **given).validation_losses_,
+    )
+    np.testing.assert_allclose(
+        DecisionTree(class_weight={2: 5}).fit(X, y, common).predict_proba(X),
+        DecisionTree().fit(X, y, common).predict_proba(X),
+    )
