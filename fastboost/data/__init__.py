@@ -11,8 +11,16 @@ frames       rows for another library's model, in the dtypes that it was fitted 
 targets      labels, regression targets and class weights
 """
 
-from .containers import count_rows, take_rows
+from .containers import count_rows, take_given_rows, take_rows
 from .learn import learn_table
 from .schema import Accepts, Schema, find_feature
 
-__all__ = ["Accepts", "Schema", "count_rows", "find_feature", "learn_table", "take_rows"]
+__all__ = [
+    "Accepts",
+    "Schema",
+    "count_rows",
+    "find_feature",
+    "learn_table",
+    "take_given_rows",
+    "take_rows",
+]

@@ -55,6 +55,15 @@ def take_rows(values: Any, rows: Array | slice) -> Any:
     return _safe_indexing(values, np.arange(count_rows(values))[rows])
 
 
+def take_given_rows(X: Any, rows: Array) -> Any:
+    """Some rows of a table as the user passed it, with its labels and dtypes."""
+    if (frame := as_frame(X)) is not None:
+        return take_rows(frame, rows)
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    return (X.tocsr() if sparse.issparse(X) else np.asanyarray(X))[rows]
+
+
 def open_raw(X: Any) -> Any:
     """A table whose rows can be taken. Its values are left for a foreign learner to judge."""
     if is_frame(X):

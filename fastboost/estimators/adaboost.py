@@ -27,7 +27,7 @@ from .adapters import adapt
 from .base import Estimator, draw_seed, measure, read_more_rows, read_task
 from .callbacks import Callbacks, progress_bar
 from .members import members_of
-from .validation import set_aside
+from .validation import Given, set_aside
 
 _SETTINGS = (
     *("n_estimators", "learning_rate", "resample", "subsample", "l2_regularization"),
@@ -94,7 +94,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         if earlier and not np.array_equal(earlier.classes, task.classes):
             raise ValueError("warm_start needs the same classes as before")
         given = _without_none(X_val=X_val, y_val=y_val, sample_weight_val=sample_weight_val)
-        task, validation = set_aside(self, task, recipe.settings, given)
+        task, validation = set_aside(self, task, recipe.settings, Given(X, y, sample_weight), given)
         n_rounds = self.n_estimators - (earlier.n_rounds if earlier else 0)
         named = given | _without_none(sample_weight=sample_weight)
         callbacks = Callbacks(self, X, y, named, params, n_rounds)

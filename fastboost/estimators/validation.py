@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 lazy from sklearn.metrics import check_scoring
@@ -12,10 +12,19 @@ lazy from sklearn.model_selection import train_test_split
 
 from ..boosting.monitors import Validation
 from ..boosting.settings import Settings
+from ..data import take_given_rows
 from ..learners.protocol import Task
 from ..model.ensemble import Ensemble
 from ..ops._runtime import Array
-from .base import read_more_rows
+from .base import read_more_rows, read_weighted_targets
+
+
+class Given(NamedTuple):
+    """Rows as the user passed them."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
 
 
 def find_scorer(estimator: Any) -> Callable[..., float] | None:
@@ -27,25 +36,30 @@ def find_scorer(estimator: Any) -> Callable[..., float] | None:
 
 
 def set_aside(
-    estimator: Any, task: Task, settings: Settings, given: dict[str, Any]
+    estimator: Any, task: Task, settings: Settings, training: Given, given: dict[str, Any]
 ) -> tuple[Task, Validation | None]:
     """The training rows, and the validation rows: those `given` to `fit`, or else held out."""
     scorer = find_scorer(estimator)
     if given:
-        rows = _read_given(estimator, task, given)
+        if missing := {"X_val", "y_val"} - given.keys():
+            raise ValueError(f"fit got {min(given)} without {min(missing)}")
+        source = Given(given["X_val"], given["y_val"], given.get("sample_weight_val"))
+        rows = _read_given(estimator, task, source)
+        places = np.arange(len(rows.targets))
     elif settings.n_iter_no_change:
-        task, rows = _hold_out(task, float(settings.validation_fraction), settings.seed)
+        kept, places = _hold_out(task, float(settings.validation_fraction), settings.seed)
+        task, rows, source = task.take(kept), task.take(places), training
     else:
         return task, None
-    return task, Validation(rows, partial(_judge, estimator, scorer) if scorer else None)
+    if scorer is None:
+        return task, Validation(rows, None)
+    shown = _as_given(estimator, task, source, places) if callable(estimator.scoring) else rows.X
+    return task, Validation(rows, partial(_judge, estimator, scorer, shown))
 
 
-def _read_given(estimator: Any, task: Task, given: dict[str, Any]) -> Task:
-    if missing := {"X_val", "y_val"} - given.keys():
-        raise ValueError(f"fit got {min(given)} without {min(missing)}")
-    arguments = given["X_val"], given["y_val"], given.get("sample_weight_val")
+def _read_given(estimator: Any, task: Task, source: Given) -> Task:
     try:
-        rows = read_more_rows(estimator, task, *arguments)
+        rows = read_more_rows(estimator, task, *source)
         if not rows.weights.all():
             rows = rows.take(np.flatnonzero(rows.weights))
     except ValueError as error:
@@ -53,7 +67,7 @@ def _read_given(estimator: Any, task: Task, given: dict[str, Any]) -> Task:
     return rows
 
 
-def _hold_out(task: Task, fraction: float, seed: int) -> tuple[Task, Task]:
+def _hold_out(task: Task, fraction: float, seed: int) -> tuple[Array, Array]:
     try:
         kept, held_out = train_test_split(
             np.arange(len(task.targets)),
@@ -63,19 +77,28 @@ def _hold_out(task: Task, fraction: float, seed: int) -> tuple[Task, Task]:
         )
     except ValueError as error:
         raise ValueError(f"validation_fraction={fraction} cannot be held out: {error}") from None
-    return task.take(np.sort(kept)), task.take(np.sort(held_out))
+    return np.sort(kept), np.sort(held_out)
 
 
-def _judge(estimator: Any, scorer: Any, model: Ensemble, rows: Task, scores: Array) -> float:
+def _as_given(estimator: Any, task: Task, source: Given, places: Array) -> Any:
+    """Some of the rows of positive weight, with their names and categories, for a user's scorer."""
+    X, y, sample_weight = source
+    _, weights = read_weighted_targets(estimator, y, sample_weight, len(y), task.all_classes)
+    return take_given_rows(X, np.flatnonzero(weights / weights.sum())[places])
+
+
+def _judge(
+    estimator: Any, scorer: Any, shown: Any, model: Ensemble, rows: Task, scores: Array
+) -> float:
     """The negated score. The model answers from `scores`, or the cost would be quadratic."""
     stage = copy.copy(estimator)._hold(model)
     compute = stage._scores
-    stage._scores = lambda X: scores.copy() if X is rows.X else compute(X)
+    stage._scores = lambda X: scores.copy() if X is shown else compute(X)
     y = rows.targets if rows.classes is None else rows.classes[rows.targets]
     is_weighted = rows.weights.min() < rows.weights.max()
     weights = {"sample_weight": rows.weights * rows.total_weight} if is_weighted else {}
     try:
-        score = float(scorer(stage, rows.X, y, **weights))
+        score = float(scorer(stage, shown, y, **weights))
     finally:
         del stage._scores  # a cycle, which would keep every round's model alive
     if not math.isfinite(score):

@@ -114,3 +114,17 @@ def test_class_weight_may_name_a_class_that_some_rows_lack():
         DecisionTree(class_weight={2: 5}).fit(X, y, common).predict_proba(X),
         DecisionTree().fit(X, y, common).predict_proba(X),
     )
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_callable_sees_the_rows_as_they_were_passed(rng, is_given):
+    codes, weights = rng.choice([5, 15, 25], 200), rng.integers(2, size=200)
+    frame, y = pd.DataFrame({"c": pd.Categorical(codes), "id": np.arange(200.0)}), codes == 15
+
+    def scoring(model, X, y):
+        assert weights[X["id"].astype(int)].all()
+        return model.score(X.copy(), y)
+
+    given = {"X_val": frame, "y_val": y, "sample_weight_val": weights} if is_given else {}
+    model = AdaBoostClassifier(scoring=scoring, n_iter_no_change=2).fit(frame, y, weights, **given)
+    assert model.validation_losses_.tolist() == [-1]
