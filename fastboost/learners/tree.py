@@ -73,14 +73,17 @@ class TreeTrainer(Trainer):
         quick_depth = tuning.quickly_predicted_depth(prepared.table.n_categories.max())
         self.predicts_slowly = (learner.settings.max_depth or math.inf) > quick_depth
         self._draw_growers: dict[int, TreeGrower] = {}  # by the size of the draw
+        self._has_drawn = False  # since the last `fit`, whose leaves `factors` are then not about
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> WeakFit:
-        fit = self._grow(self._grower, weights, round_index, factors)
+        fit = self._grow(self._grower, weights, round_index, None if self._has_drawn else factors)
+        self._has_drawn = False
         # Class weights and clipping both leave the tree with other sums than the round's.
         are_totals = self._prepared.row_factors is None and not self._settings.monotonic_cst
         return fit._replace(totals=fit.outputs) if are_totals else fit
 
     def fit_draw(self, rows: Array, round_index: int) -> WeakFit:
+        self._has_drawn = True
         if len(rows) not in self._draw_growers:
             self._draw_growers[len(rows)] = self._new_grower(self._settings_for_draws(len(rows)))
         return self._grow(self._draw_growers[len(rows)], self._weigh_draw(rows), round_index, None)

@@ -78,3 +78,16 @@ def test_a_trees_class_weights_end_samme_where_scikit_learn_does(rng):
     assert len(ours) == len(theirs) < 30
     np.testing.assert_allclose(ours.estimator_errors_, theirs.estimator_errors_[: len(theirs)])
     assert len(ours.set_params(algorithm="gentle").fit(X, y)) == 30
+
+
+@pytest.mark.parametrize("algorithm", ["SAMME.R", "gentle"])
+def test_the_round_after_a_redraw_is_fitted_to_its_own_weights(rng, algorithm):
+    X = rng.standard_normal((1000, 4))
+    y = X.sum(axis=1) + rng.standard_normal(1000) > 2
+    tree = DecisionTree(2, class_weight="balanced")
+    model = AdaBoostClassifier(tree, n_estimators=30, algorithm=algorithm, random_state=0)
+    at_once = model.fit(X, y).estimator_errors_
+    model.set_params(n_estimators=1).fit(X, y)
+    for n_estimators in range(2, 31):  # a warm start carries nothing over
+        model.set_params(n_estimators=n_estimators, warm_start=True).fit(X, y)
+    np.testing.assert_allclose(at_once, model.estimator_errors_)
