@@ -124,7 +124,8 @@ class TreeTrainer(Trainer):
         """A row drawn twice counts twice, so the least number of rows becomes a least weight."""
         settings = self._settings
         min_leaf = count_rows(settings.min_samples_leaf, size)
-        if min_leaf > 1 and 2 * min_leaf <= size:
+        weights_are_counts = self._prepared.row_factors is None
+        if weights_are_counts and min_leaf > 1 and 2 * min_leaf <= size:
             fraction = max(settings.min_weight_fraction_leaf, min_leaf / size)
             return replace(settings, min_samples_leaf=1, min_weight_fraction_leaf=fraction)
         return settings

@@ -91,3 +91,10 @@ def test_the_round_after_a_redraw_is_fitted_to_its_own_weights(rng, algorithm):
     for n_estimators in range(2, 31):  # a warm start carries nothing over
         model.set_params(n_estimators=n_estimators, warm_start=True).fit(X, y)
     np.testing.assert_allclose(at_once, model.estimator_errors_)
+
+
+def test_a_trees_class_weights_do_not_shrink_the_leaves_of_a_draw():
+    X, y = noisy_classes(2)
+    tree = DecisionTree(5, min_samples_leaf=20, class_weight={1: 1.5})
+    for member in AdaBoostClassifier(tree, n_estimators=5, resample=True, random_state=0).fit(X, y):
+        assert np.unique_counts(member.apply(X)).counts.min() >= 20
