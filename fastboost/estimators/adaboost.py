@@ -17,6 +17,7 @@ from ..boosting.fit import fit_ensemble
 from ..boosting.run import Monitor, Recipe
 from ..boosting.settings import Settings
 from ..boosting.variants import Variant
+from ..learners.foreign import ForeignLearner
 from ..model.additive import GradientEnsemble
 from ..model.ensemble import ALPHA, ERROR, NORMALIZER, Ensemble
 from ..model.explanations import Explanation, explain
@@ -87,6 +88,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         earlier = self._fitted if resumes else None
         recipe = self._recipe(earlier.seed if earlier else draw_seed(self.random_state))
         if earlier:
+            recipe = _keep_learner(earlier, recipe, self._weak_estimator())
             _check_same_recipe(earlier, recipe)
         task = read_task(
             self, X, y, sample_weight, recipe.learner.accepts, earlier and earlier.schema
@@ -304,6 +306,16 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
 
 def _without_none(**arguments: Any) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _keep_learner(earlier: Ensemble, recipe: Recipe, estimator: Any) -> Recipe:
+    """Rounds that scikit-learn's tree fitted itself, as in older releases, are continued by it."""
+    was_foreign = earlier.estimator is None and type(earlier.members.estimators[0]) is type(
+        estimator
+    )
+    if was_foreign and not recipe.settings.l2_regularization:
+        return recipe._replace(learner=ForeignLearner(estimator, earlier.seed), estimator=None)
+    return recipe
 
 
 def _check_same_recipe(earlier: Ensemble, recipe: Recipe) -> None:

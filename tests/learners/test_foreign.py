@@ -141,3 +141,10 @@ def test_anything_with_fit_and_predict_is_boosted_on_any_shape(moons, ensemble):
     flat = model.fit(X, y).predict(X)
     assert np.mean(flat == y) > 0.75
     np.testing.assert_array_equal(model.fit(X[:, :, None], y).predict(X[:, :, None]), flat)
+
+
+def test_a_warm_start_goes_on_in_scikit_learns_tree_if_it_began_there(moons):
+    tree = DecisionTreeClassifier(max_depth=2, criterion="entropy", ccp_alpha=1e-9)
+    model = AdaBoostClassifier(tree, n_estimators=2, warm_start=True, random_state=0).fit(*moons)
+    model.set_params(estimator__ccp_alpha=0.0, n_estimators=4).fit(*moons)
+    assert [type(member) for member in model] == [DecisionTreeClassifier] * 4
