@@ -50,10 +50,10 @@ def test_least_squares_is_scikit_learns_gradient_boosting(rng):
 
 @pytest.mark.parametrize("quantile", [0.1, 0.5, 0.9])
 def test_a_quantile_covers_its_share_of_new_rows(quantile):
-    X, y = make_friedman1(10_000, noise=2, random_state=0)
+    X, y = make_friedman1(40_000, noise=2, random_state=0)
     tree = RegressionTree(2, min_samples_leaf=100)
     model = AdaBoostRegressor(tree, algorithm="quantile", quantile=quantile, learning_rate=0.2)
-    below = y[5000:] <= model.fit(X[:5000], y[:5000]).predict(X[5000:])
+    below = y[20_000:] <= model.fit(X[:20_000], y[:20_000]).predict(X[20_000:])
     assert below.mean() == pytest.approx(quantile, abs=0.025)
 
 
