@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes
@@ -94,7 +95,11 @@ def test_a_warm_start_judges_the_earlier_rounds_too(rows):
         ({"y_val": ["maybe"] * 100}, "y_val.*'maybe'"),
         ({"y_val": [0, 1] * 50}, "y_val.*never saw"),
         ({"sample_weight_val": [1, 2]}, "sample_weight_val.*one per row"),
-        ({"X_val": np.full((100, 6), np.inf)}, "infinity"),
+        ({"X_val": np.full((100, 6), np.inf)}, "X_val.*column 0 contains infinity"),
+        (
+            {"X_val": sparse.eye_array(100, 6, k=2).tocsr() * np.inf},
+            "X_val.*column 2 contains infinity",
+        ),
     ],
 )
 def test_mismatched_rows_are_named(rows, change, message):
