@@ -276,6 +276,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         if self.estimator is None or hasattr(self.estimator, "__sklearn_tags__"):
             accepted = get_tags(self._weak_estimator()).input_tags
             tags.input_tags.allow_nan, tags.input_tags.sparse = accepted.allow_nan, accepted.sparse
+            tags.input_tags.pairwise = accepted.pairwise
         return tags
 
     def _make_recipe(self, seed: int, algorithm: Any, **settings: Any) -> Recipe:

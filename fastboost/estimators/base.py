@@ -226,15 +226,15 @@ def read_task(
         X = schema.read(X, type(estimator).__name__)
         weights = weights_for(count_rows(X))
     total, targets = float(weights.sum()), y
-    weights = weights / total
+    weights, rows = weights / total, np.arange(len(y))
     if not weights.all():
         rows = np.flatnonzero(weights)
         X, targets, weights = take_rows(X, rows), y[rows], weights[rows]
     if not is_classifier(estimator):
-        return Task(schema, X, targets, None, None, weights, total, "value")
+        return Task(schema, X, targets, None, None, weights, total, "value", rows, len(y))
     classes, labels = encode_classes(targets)
     all_classes = classes if targets is y else encode_classes(y)[0]
-    return Task(schema, X, labels, classes, all_classes, weights, total, "class")
+    return Task(schema, X, labels, classes, all_classes, weights, total, "class", rows, len(y))
 
 
 def read_more_rows(

@@ -27,6 +27,8 @@ class Task(NamedTuple):
     weights: Array  # the starting ones, which sum to 1
     total_weight: float  # their sum as the user gave them
     output: Literal["class", "shares", "value"]
+    given_rows: Array | None = None  # each row's index in the table that `fit` was given
+    n_given: int = 0  # that table's length
 
     @property
     def n_classes(self) -> int:
@@ -48,6 +50,7 @@ class Task(NamedTuple):
             targets=self.targets[rows],
             weights=weights / weights.sum(),
             total_weight=self.total_weight * weights.sum(),
+            given_rows=None if self.given_rows is None else self.given_rows[rows],
         )
 
 
