@@ -1,15 +1,15 @@
 """Gram matrices, a cache-sized tile at a time, with the kernel function fused into each tile."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _checks as checks
 from . import tuning
 from ._runtime import (
     Array,
-    exp,
     greater,
     kernel,
     lesser,
@@ -18,11 +18,22 @@ from ._runtime import (
     serial_blas,
     wide_vectors,
 )
+from ._runtime.single import exp_for
 
 KERNELS = ("linear", "rbf", "poly")
 
 _TILE = 2**17
-_SAFE_NORMS = 256.0  # past this, |x|^2 + |z|^2 - 2 x.z may lose more than 1e-13
+
+
+class _Precision(NamedTuple):
+    """How far a dtype can be trusted with |x|^2 + |z|^2 - 2 x.z."""
+
+    safe_norms: float  # past this, it may lose more than 1e-13 in float64 or 1e-5 in float32
+    rounding: float  # a generous share of the norms, for its error
+    least_exponent: float  # below this, the kernel function is 0
+
+
+_PRECISIONS = {"d": _Precision(256.0, 1e-12, -746.0), "f": _Precision(32.0, 1e-4, -87.0)}
 
 
 class KernelFunction(NamedTuple):
@@ -42,6 +53,7 @@ def gram(
     gamma: float = 1.0,
     degree: int = 3,
     coef0: float = 1.0,
+    dtype: DTypeLike = np.float64,
     out: Array | None = None,
 ) -> Array:
     """Evaluate a kernel function between each row of `X` and each row of `Y`.
@@ -60,8 +72,10 @@ def gram(
         The polynomial's power.
     coef0 : float, default=1.0
         The polynomial's offset.
+    dtype : {numpy.float64, numpy.float32}, default=numpy.float64
+        Of the result and of the arithmetic. In float32, Gaussian values are good to about 1e-5.
     out : ndarray of shape (n_rows, n_others), optional
-        C-ordered float64, to be filled. It may be a memory map.
+        C-ordered and of that dtype, to be filled. It may be a memory map.
 
     Returns
     -------
@@ -85,34 +99,42 @@ def gram(
     centers = rows if Y is None or Y is X else checks.as_finite(Y, "Y", 2)
     if rows.shape[1] != centers.shape[1]:
         raise ValueError(f"Y must have X's {rows.shape[1]} columns, got {centers.shape[1]}")
-    shape = (len(rows), len(centers))
+    shape, kind = (len(rows), len(centers)), _read_dtype(dtype)
     if out is None:
-        checks.check_fits(8 * shape[0] * shape[1], "the Gram matrix", "pass a memory map as out")
-        out = np.empty(shape)
+        n_bytes = kind.itemsize * shape[0] * shape[1]
+        checks.check_fits(n_bytes, "the Gram matrix", "pass a memory map as out")
+        out = np.empty(shape, kind)
     else:
-        checks.check_output(out, "out", shape)
+        checks.check_output(out, "out", shape, kind)
         if np.may_share_memory(out, rows) or np.may_share_memory(out, centers):
             raise ValueError("out must not overlap X or Y")
     if kernel == "linear" and rows is not centers:  # nothing to fuse, so BLAS does best alone
-        np.matmul(rows, centers.T, out=out)
+        np.matmul(rows, centers.T, out=out, dtype=kind)
     elif out.size:
-        Centers(centers, function).fill(rows, np.asarray(out), symmetric=rows is centers)
+        Centers(centers, function, kind).fill(rows, np.asarray(out), symmetric=rows is centers)
     return out
+
+
+def _read_dtype(dtype: Any) -> np.dtype[Any]:
+    with suppress(TypeError, ValueError):
+        if np.dtype(dtype) in (np.float64, np.float32):
+            return np.dtype(dtype)
+    raise ValueError(f"dtype must be numpy.float64 or numpy.float32, got {dtype!r}")
 
 
 class _Points(NamedTuple):
     """Rows, made ready for their inner products."""
 
     original: Array  # [row, feature]
-    scaled: Array  # the same, but centred and scaled for the Gaussian
+    scaled: Array  # the same in the result's dtype, centred and scaled for the Gaussian
     half_norms: Array  # [row]: half the square of `scaled`'s length; only for the Gaussian
 
 
 class Centers:
     """Fixed points, prepared once, against which a kernel function is evaluated."""
 
-    def __init__(self, points: Array, function: KernelFunction) -> None:
-        self.points, self.function = read_only(points), function
+    def __init__(self, points: Array, function: KernelFunction, dtype: Any = np.float64) -> None:
+        self.points, self.function, self._dtype = read_only(points), function, np.dtype(dtype)
         is_narrow = 0 < points.shape[1] <= tuning.DIFFERENCES_MOST_FEATURES
         self._is_direct = function.name == "rbf" and is_narrow
         if self._is_direct:
@@ -138,7 +160,7 @@ class Centers:
         def fill_band(rows: slice) -> None:
             self.fill_rows(X[rows], out[rows], first_center=rows.start * mirror)
             if mirror:
-                _mirror(out, rows.start, rows.stop)
+                mirror_band(out, rows.start, rows.stop)
 
         with serial_blas(0.0 if self._is_direct or height >= n_rows else cost):
             run_bands(fill_band, n_rows, height, cost)
@@ -159,14 +181,16 @@ class Centers:
             with np.errstate(over="ignore", invalid="ignore"):
                 np.matmul(rows.scaled, centers.scaled[start:stop].T, out=out[:, start:stop])
             if name == "rbf":
-                _gaussian_from_products(rows, centers, gamma, out, start, stop)
+                precision = _PRECISIONS[self._dtype.char]
+                _gaussian_from_products(rows, centers, gamma, *precision, out, start, stop)
             elif name == "poly":
                 _polynomial_from_products(gamma, degree, coef0, out, start, stop)
 
     def _prepare(self, X: Array) -> _Points:
         if self.function.name != "rbf":
-            return _Points(X, X, X[:0])
-        points = _Points(X, np.empty(X.shape), np.empty(len(X)))
+            with np.errstate(over="ignore"):
+                return _Points(X, X.astype(self._dtype, copy=False), X[:0])
+        points = _Points(X, np.empty(X.shape, self._dtype), np.empty(len(X), self._dtype))
         _center(points, self._origin, (2 * self.function.gamma) ** 0.5)
         return points
 
@@ -204,38 +228,49 @@ def _gaussian_by_differences(X: Array, centers: Array, gamma: float, out: Array)
             for feature in range(last - 1):
                 value, others = X[row, feature], centers[feature, start:]
                 for i in range(len(line)):
-                    line[i] = (line[i] if feature else 0.0) + (value - others[i]) ** 2
+                    line[i] = (line[i] if feature else 0.0) - gamma * (value - others[i]) ** 2
             u, us = X[row, last], centers[last, start:]
             v, vs = X[row, greater(last - 1, 0)], centers[greater(last - 1, 0), start:]
             for i in range(len(line)):
                 earlier, square = line[i], (v - vs[i]) ** 2
-                distance = (earlier if last > 1 else 0.0) + (square if last else 0.0)
-                line[i] = exp(-gamma * (distance + (u - us[i]) ** 2))
+                distance = (square if last else 0.0) + (u - us[i]) ** 2
+                line[i] = exp_for(out, (earlier if last > 1 else 0.0) - gamma * distance)
 
 
 @kernel()
 def _gaussian_from_products(
-    rows: _Points, centers: _Points, gamma: float, out: Array, start: int, stop: int
+    rows: _Points,
+    centers: _Points,
+    gamma: float,
+    safe_norms: float,
+    rounding: float,
+    least_exponent: float,
+    out: Array,
+    start: int,
+    stop: int,
 ) -> None:
     wide_vectors()
-    norms, largest = centers.half_norms[start:stop], 0.0
-    for i in range(len(norms)):
-        largest = largest if norms[i] <= largest else norms[i] if norms[i] == norms[i] else np.inf
+    norms, zero, safe = (
+        centers.half_norms[start:stop],
+        out.dtype.type(0),
+        out.dtype.type(safe_norms),
+    )
+    least, slack = out.dtype.type(least_exponent), out.dtype.type(rounding)
     for row in range(len(out)):
-        line, norm = out[row, start:stop], rows.half_norms[row]
-        for i in range(0 if norm + largest < _SAFE_NORMS else len(line)):
+        line, norm, is_doubtful = out[row, start:stop], rows.half_norms[row], False
+        for i in range(len(line)):
             size = norm + norms[i]
-            if size < _SAFE_NORMS or line[i] - size < -746 - 1e-12 * size:
-                line[i] -= size
-            else:  # far from the origin yet close together: the products cancel
+            exponent = line[i] - size
+            is_sure = (size < safe) | (exponent + slack * size < least)
+            value = exp_for(out, exponent if exponent < zero else zero)
+            line[i] = value if is_sure else least
+            is_doubtful |= not is_sure
+        for i in range(len(line) if is_doubtful else 0):
+            if line[i] < zero:  # far from the origin yet not far apart: the products cancel
                 x, z, distance = rows.original[row], centers.original[start + i], 0.0
                 for feature in range(len(x)):
                     distance += (x[feature] - z[feature]) ** 2
-                line[i] = -gamma * distance
-        pending = norm + largest < _SAFE_NORMS
-        for i in range(len(line)):
-            exponent = line[i] - ((norm + norms[i]) if pending else 0.0)
-            line[i] = exp(exponent if exponent < 0 else 0.0)
+                line[i] = exp_for(out, -gamma * distance if gamma else 0.0)
 
 
 @kernel("contract")
@@ -257,7 +292,7 @@ def _polynomial_from_products(
 
 
 @kernel()
-def _mirror(out: Array, start: int, stop: int) -> None:
+def mirror_band(out: Array, start: int, stop: int) -> None:
     """Copy a band of rows, from the diagonal on, into the same band of columns."""
     for first in range(start, len(out), 8):
         for row in range(start, stop):

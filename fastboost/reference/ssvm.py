@@ -1,18 +1,20 @@
-"""Gram matrices, and the smooth SVM with its two solvers."""
+"""Gram matrices, and the smooth SVM with its two solvers, and BFGS for any objective."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
 class Solution(NamedTuple):
-    """Where a solver of the smooth SVM stopped.
+    """Where a solver stopped.
 
     Attributes
     ----------
-    theta : ndarray of shape (n_rows + 1,)
-        A coefficient for each row, and then the bias. `solve_ssvm` turns it into decision values.
+    theta : ndarray of shape (n_unknowns,)
+        The point. The smooth SVM's is a coefficient for each row, and then the bias.
     value : float
         The objective there.
     n_iter : int
@@ -35,6 +37,7 @@ def gram(
     gamma: float = 1.0,
     degree: int = 3,
     coef0: float = 1.0,
+    dtype: DTypeLike = np.float64,
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
     """Evaluate a kernel function between each row of `X` and each row of `Y`.
@@ -49,6 +52,7 @@ def gram(
     gamma : float, default=1.0
     degree : int, default=3
     coef0 : float, default=1.0
+    dtype : {numpy.float64, numpy.float32}, default=numpy.float64
     out : ndarray of shape (n_rows, n_others), optional
 
     Returns
@@ -60,6 +64,7 @@ def gram(
     centers = rows if Y is None else np.asarray(Y, dtype=float)
     if kernel == "rbf":  # centring keeps |x|^2 + |z|^2 - 2 x.z from cancelling
         rows, centers = rows - centers.mean(axis=0), centers - centers.mean(axis=0)
+    rows, centers = rows.astype(dtype, copy=False), centers.astype(dtype, copy=False)
     K = np.matmul(rows, centers.T, out=out)
     if kernel == "poly":
         K *= gamma
@@ -169,7 +174,8 @@ def solve_ssvm(
     """
     K, y, s = _arrays(K, y, sample_weight)
     theta, H = np.zeros(len(y) + 1), np.eye(len(y) + 1)
-    value, gradient = ssvm_objective(theta, K, y, C=C, beta=beta, sample_weight=s)
+    objective = partial(ssvm_objective, K=K, y=y, C=C, beta=beta, sample_weight=s)
+    value, gradient = objective(theta)
     for n_iter in range(max_iter):
         if solver == "newton":
             direction = -np.linalg.solve(_hessian(theta, K, y, C, beta, s), gradient)
@@ -178,19 +184,68 @@ def solve_ssvm(
         slope = gradient @ direction
         if -slope <= tol * value:
             return Solution(theta, value, n_iter, bool(slope <= 0))
-        for length in 0.5 ** np.arange(200):
-            step = length * direction
-            new_value, new_gradient = ssvm_objective(
-                theta + step, K, y, C=C, beta=beta, sample_weight=s
-            )
-            if new_value <= value + 1e-4 * length * slope:
-                break
-        else:
+        found = _halve_step(objective, theta, value, direction, slope)
+        if found is None:
             return Solution(theta, value, n_iter, False)
+        step, new_value, new_gradient = found
         if solver == "bfgs":
             bfgs_update(H, step, new_gradient - gradient)
         theta, value, gradient = theta + step, new_value, new_gradient
     return Solution(theta, value, max_iter, False)
+
+
+def minimize_bfgs(
+    objective: Callable[[NDArray[Any]], tuple[float, ArrayLike]],
+    x0: ArrayLike,
+    *,
+    tol: float = 1e-12,
+    max_iter: int = 10_000,
+) -> Solution:
+    """Find a local minimum of a smooth function, by BFGS with Armijo's line search.
+
+    The twin of `fastboost.ops.minimize_bfgs`, which explains the parameters.
+
+    Parameters
+    ----------
+    objective : callable
+    x0 : array-like of shape (n,)
+    tol : float, default=1e-12
+    max_iter : int, default=10000
+
+    Returns
+    -------
+    Solution
+        With the point `theta`, `value`, `n_iter` and `converged`. Nothing warns, so check the last.
+    """
+    x = np.array(x0, dtype=float)
+    (value, gradient), H, sizes = objective(x), np.eye(len(x)), np.abs(x)
+    for n_iter in range(max_iter):
+        direction = -H @ np.asarray(gradient)
+        slope = direction @ np.asarray(gradient)
+        if -slope <= tol * abs(value) or (np.abs(direction) <= tol * sizes).all():
+            return Solution(x, float(value), n_iter, bool(slope <= 0))
+        found = _halve_step(objective, x, value, direction, slope)
+        if found is None:
+            return Solution(x, float(value), n_iter, False)
+        step, value, new_gradient = found
+        bfgs_update(H, step, np.subtract(new_gradient, gradient))
+        x, gradient, sizes = x + step, new_gradient, np.maximum(sizes, np.abs(x + step))
+    return Solution(x, float(value), max_iter, False)
+
+
+def _halve_step(
+    objective: Callable[[NDArray[Any]], tuple[float, Any]],
+    x: NDArray[Any],
+    value: float,
+    direction: NDArray[Any],
+    slope: float,
+) -> tuple[NDArray[Any], float, NDArray[Any]] | None:
+    """The first step that meets Armijo's rule, with the value and the gradient after it."""
+    for length in 0.5 ** np.arange(200):
+        new_value, new_gradient = objective(x + length * direction)
+        if new_value <= value + 1e-4 * length * slope:
+            return length * direction, new_value, np.array(new_gradient)
+    return None
 
 
 def _arrays(

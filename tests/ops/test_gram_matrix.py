@@ -70,3 +70,31 @@ def test_each_path_matches_the_reference(monkeypatch, rng, kernel, bands, mirror
     for Y in (None, X[:33]):
         ours, theirs = (m.gram(X, Y, kernel=kernel, gamma=0.1) for m in (ops, reference))
         np.testing.assert_allclose(ours, theirs, 1e-11, 1e-12)
+
+
+@given(
+    rngs,
+    sizes | st.just(600),
+    sizes | st.just(None),
+    st.sampled_from([1, 2, 6, 7, 33, 60]),
+    st.sampled_from(["linear", "rbf", "poly"]),
+)
+def test_float32_is_float64_rounded(rng, n, m, d, kernel):
+    X, Y = rng.standard_normal((n, d)), m and rng.standard_normal((m, d))
+    options = {"kernel": kernel, "gamma": 0.7 / d}
+    exact = reference.gram(X, Y, **options)
+    for module in (ops, reference):
+        K = module.gram(X, Y, dtype=np.float32, **options)
+        assert K.dtype == np.float32
+        np.testing.assert_allclose(K, exact, rtol=0, atol=5e-6 * max(1, np.abs(exact).max()))
+
+
+@pytest.mark.parametrize("d", [3, 10])
+@pytest.mark.parametrize("gamma", [0.0, 0.1, 3.0, 300.0])
+@pytest.mark.parametrize("offsets", [(1.7e9,), (0, 30), (0, 1.7e9), (-1e30, 0, 1e30)])
+def test_float32_gaussian_does_not_cancel_far_from_the_origin(rng, d, gamma, offsets):
+    X = rng.standard_normal((200, d)) + rng.choice(offsets, (200, 1))
+    X[::2] = X[1::2] + rng.standard_normal((100, d)) / 30
+    out = np.empty((200, 200), np.float32)
+    assert ops.gram(X, X.copy(), kernel="rbf", gamma=gamma, dtype="float32", out=out) is out
+    np.testing.assert_allclose(out, np.exp(-gamma * cdist(X, X, "sqeuclidean")), rtol=0, atol=2e-5)
