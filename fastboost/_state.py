@@ -33,6 +33,9 @@ def migrate(fitted: State, version: int) -> State:
             )
             fitted["tolerance"] = 1e-12 if fitted["variant"] == "SAMME" else 0.0
             fitted["divisor"] = 1.0
+    if fitted["committee"]["kind"] == "margins":
+        absent = dict.fromkeys(("kernel_callable", "support", "temperature"))
+        fitted = fitted | {"committee": absent | fitted["committee"]}
     return fitted
 
 

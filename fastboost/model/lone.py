@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from .._state import State, require
 from ..ops._runtime import Array
+from ..ops.probabilities import log_softmax, softmax
 from ..ops.trees.nodes import majorities
 from .fitted import Fitted
 from .members import Surface
@@ -68,6 +70,11 @@ class LonePlanes(Fitted):
 
     members: PlaneMembers
 
+    @cached_property
+    def pruned(self) -> PlaneMembers:
+        """A member of an ensemble also holds the others' support vectors, and this does not."""
+        return self.members.pruned()
+
     def scores(self, X: Any) -> Array:
         return self.members.decision_values(X)
 
@@ -75,6 +82,15 @@ class LonePlanes(Fitted):
         return self.members.decision_surface(at, features, xs)
 
     def _answer(self, scores: Array, response: str) -> Array:
+        if response in ("proba", "log_proba"):
+            if self.members.temperature is None:
+                raise NotFittedError(
+                    "probabilities need an SVM that was fitted alone, with probability=True"
+                )
+            scores = np.ascontiguousarray(scores)
+            return (softmax if response == "proba" else log_softmax)(
+                scores, self.members.temperature
+            )
         if scores.shape[1] == 1:
             return (scores[:, 0] > 0).view(np.uint8) if response == "class" else scores[:, 0]
         return scores.argmax(axis=1) if response == "class" else scores

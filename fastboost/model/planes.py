@@ -10,12 +10,14 @@ import numpy as np
 from .._state import State, require, stored_array, stored_floats
 from ..ops import margins as ops
 from ..ops._runtime import Array, read_only
+from ..ops.given_kernels import CALLABLE, PRECOMPUTED, make_centers
 from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
 from ..ops.grids.expansions import ExpansionGrid
 from ..ops.grids.linear import LinearGrid
 from ..ops.grids.planes import find_grid
 from ..ops.reweighting import index_type
 from .members import Member, Members, Surface
+from .support import Support, spread
 
 
 class Planes(NamedTuple):
@@ -24,6 +26,8 @@ class Planes(NamedTuple):
     coef: Array  # [plane, feature or centre]
     intercept: Array
     n_iter: int
+    is_support: Array | None = None  # [row or centre], under the norm penalty
+    temperature: float | None = None  # of a lone SVM with probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,8 @@ class PlaneMembers(Members):
     alphas: Array
     n_iter: Array
     centers: Centers | None  # shared by all learners; None if they are linear
+    support: Support | None = None  # under the norm penalty
+    temperature: float | None = None  # of a lone SVM with probabilities
 
     @classmethod
     def of(cls, members: Sequence[Member], shape: tuple[int, int], centers: Centers | None) -> Self:
@@ -44,6 +50,7 @@ class PlaneMembers(Members):
             np.array([member.alpha for member in members]),
             np.array([member.model.n_iter for member in members], np.int64),
             centers,
+            temperature=members[0].model.temperature if members else None,
         )
 
     def __len__(self) -> int:
@@ -59,18 +66,36 @@ class PlaneMembers(Members):
 
     def part(self, start: int, stop: int) -> Self:
         arrays: dict[str, Any] = {name: array[start:stop] for name, array in self._arrays().items()}
-        return replace(self, **arrays)
+        support = self.support and self.support._replace(is_used=self.support.is_used[start:stop])
+        return replace(self, **arrays, support=support)
+
+    def pruned(self) -> Self:
+        """Without the support vectors that no learner uses."""
+        if not self.support:
+            return self
+        is_used = self.support.is_used.any(axis=0)
+        is_used[:1] |= not is_used.any()  # a kernel function needs a centre
+        coef = self.coef.compress(is_used, axis=2) if self.centers else self.coef
+        return self._supported_by(self.support.take(is_used), coef)
 
     def followed_by(self, other: Self) -> Self:
         ours, theirs = self.state(), other.state()
-        if ours["kernel"] != theirs["kernel"] or not np.array_equal(
-            ours["centers"], theirs["centers"]
-        ):
-            raise ValueError("warm_start needs the same kernel and training rows as the first fit")
+        is_alike = ours["kernel"] == theirs["kernel"] and bool(self.support) == bool(other.support)
+        if not (is_alike and (self.support or np.array_equal(ours["centers"], theirs["centers"]))):
+            raise ValueError(
+                "warm_start needs the same kernel, penalty and training rows as the first fit"
+            )
+        first = self
+        if self.support and other.support:
+            support, *all_places = self.support.followed_by(other.support)
+            for state, places in zip((ours, theirs), all_places, strict=True):
+                if self.centers:
+                    state["coef"] = spread(state["coef"], places, len(support.rows))
+            first = self._supported_by(support, ours["coef"])
         joined: dict[str, Any] = {
             name: np.concatenate((ours[name], theirs[name])) for name in self._arrays()
         }
-        return replace(self, **joined)
+        return replace(first, **joined)
 
     def decision_values(self, X: Array) -> Array:
         """[row, learner * planes + plane]"""
@@ -121,18 +146,17 @@ class PlaneMembers(Members):
             **self._arrays(),
             "centers": self.centers.points if self.centers else None,
             "kernel": list(self.centers.function) if self.centers else None,
+            "kernel_callable": getattr(self.centers, "call", None),
+            "support": self.support and self.support.state(self.centers is not None),
+            "temperature": self.temperature,
         }
 
     @classmethod
     def from_state(cls, state: State, n_features: int, n_columns: int) -> Self:
-        centers, n_inputs = None, n_features
-        if state["kernel"] is not None:
-            name, gamma, degree, coef0 = state["kernel"]
-            require(name in KERNELS and 0 <= gamma < np.inf and 0 <= degree < 2**63, "kernel")
-            points = stored_floats(state, "centers", None, n_features)
-            require(len(points), "centers")
-            function = KernelFunction(name, float(gamma), int(degree), float(coef0))
-            centers, n_inputs = Centers(points, function), len(points)
+        centers = None if state["kernel"] is None else _read_centers(state, n_features)
+        points, n_inputs = (centers.points, len(centers.points)) if centers else (None, n_features)
+        support, temperature = state["support"], state["temperature"]
+        require(temperature is None or 0 < temperature < np.inf, "temperature")
         alphas = stored_floats(state, "alphas", None)
         return cls(
             stored_floats(state, "coef", len(alphas), n_columns, n_inputs),
@@ -140,12 +164,30 @@ class PlaneMembers(Members):
             alphas,
             stored_array(state, "n_iter", np.int64, len(alphas)),
             centers,
+            support and Support.from_state(support, len(alphas), n_features, points),
+            temperature,
         )
 
     def _arrays(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("coef", "intercept", "alphas", "n_iter")}
 
+    def _supported_by(self, support: Support, coef: Array) -> Self:
+        centers = self.centers and make_centers(
+            support.vectors, self.centers.function, getattr(self.centers, "call", None)
+        )
+        return replace(self, coef=coef, centers=centers, support=support)
+
     def _grid(
         self, at: Array, features: tuple[int, int], xs: Array
     ) -> LinearGrid | ExpansionGrid | None:
         return find_grid(self.coef, self.intercept, self.centers, at, features, xs)
+
+
+def _read_centers(state: State, n_features: int) -> Centers:
+    (name, gamma, degree, coef0), call = state["kernel"], state["kernel_callable"]
+    is_known = name in (*KERNELS, PRECOMPUTED) or (name == CALLABLE and callable(call))
+    require(is_known and 0 <= gamma < np.inf and 0 <= degree < 2**63, "kernel")
+    points = stored_floats(state, "centers", None, 1 if name == PRECOMPUTED else n_features)
+    require(len(points), "centers")
+    require(name != PRECOMPUTED or 0 <= points.min() <= points.max() < n_features, "centers")
+    return make_centers(points, KernelFunction(name, float(gamma), int(degree), float(coef0)), call)

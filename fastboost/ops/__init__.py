@@ -18,6 +18,7 @@ from .sampling import roulette
 from .stump import best_stump
 from .svm.bfgs import bfgs_update
 from .svm.loss import ssvm_objective
+from .svm.minimize import minimize_bfgs
 from .svm.solvers import solve_ssvm
 from .trees.sorted_table import SortedTable
 
@@ -29,6 +30,7 @@ __all__ = [
     "grid_gaussian",
     "grid_linear",
     "grid_stumps",
+    "minimize_bfgs",
     "predict_gaussian",
     "predict_linear",
     "predict_stumps",

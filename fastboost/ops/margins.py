@@ -5,6 +5,7 @@ second class where its value is positive; any other has a plane per class and pi
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,20 @@ def add_votes(
         add_margin_votes(decisions, alphas, scores[rows])
 
     for_each_block(X, coef, intercept, centers, vote)
+
+
+def linear_decisions(X: Array, coef: Array, intercept: Array) -> Array:
+    """[plane, row] for one linear learner, rounded as its predictions will be."""
+    out = np.empty((len(coef), len(X)))
+    if len(coef) == 1 and X.size < tuning.SHARED_FROM_COST and X.flags.c_contiguous:
+        _lone_decisions(read_only(X), read_only(coef[0]), intercept[0], out[0])
+    else:
+        for_each_block(X, coef[None], intercept, None, partial(_copy_block, out))
+    return out
+
+
+def _copy_block(out: Array, rows: slice, decisions: Array) -> None:
+    out[:, rows] = decisions
 
 
 def for_each_block(

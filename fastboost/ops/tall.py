@@ -13,6 +13,7 @@ from ._runtime import (
     get_num_threads,
     kernel,
     read_only,
+    run_bands,
     run_ranges,
     run_tasks,
     serial_blas,
@@ -20,6 +21,7 @@ from ._runtime import (
     wide_vectors,
 )
 from ._runtime.blas import LOWER, PLAIN, dsyrk
+from .gram_matrix import mirror_band
 
 _BLOCK_CELLS = 2**17
 _BAND = 96
@@ -47,6 +49,23 @@ def fill_inner_products(rows: Array, first: int, out: Array) -> None:
 
     with serial_blas(cost):
         run_tasks(fill_band, len(starts), cost)
+
+
+def row_products(rows: Array, weights: Array) -> Array:
+    """rows @ diag(weights) @ rows.T, of which half is computed and half copied."""
+    out, cost = np.empty((len(rows), len(rows))), rows.size * len(rows) / 60
+    height = max(_BAND, len(rows) // 12) if cost > tuning.ROW_PRODUCT_BANDS_FROM_COST else len(rows)
+
+    def fill_band(band: slice) -> None:
+        with np.errstate(all="ignore"):
+            weighted = rows[band] * weights
+            weighted[np.abs(weighted) < 1e-140] = 0.0  # denormals are slow
+            np.matmul(weighted, rows[band.start :].T, out=out[band, band.start :])
+        mirror_band(out, band.start, band.stop)
+
+    with serial_blas(cost):
+        run_bands(fill_band, len(rows), height, cost)
+    return out
 
 
 def add_outer_products(tall: Array, weights: Array, scale: Array, out: Array) -> None:

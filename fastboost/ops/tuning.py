@@ -5,6 +5,8 @@ as `tuning.NAME` when the choice is made, and pass them to a compiled kernel as 
 test can force each path. A *cost* is a rough time on one thread, in nanoseconds.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -169,6 +171,39 @@ ROW_SYSTEM_MOST_ROWS_PER_UNKNOWN = 0.7  # so it does with more rows than this in
 ROW_PRODUCT_BANDS_FROM_COST = 200_000  # cheaper products of those rows take one call of BLAS
 SKETCH_FROM_ROWS = 256  # with fewer, Newton's method starts from zero and not from a sketch
 SKETCH_FROM_UNKNOWNS = 192  # the same for unknowns
+LINEAR_BLAS_FROM_PRODUCTS = 8000  # rows times features squared; with fewer, calling BLAS is slower
+DUAL_FROM_ROWS = 150  # with fewer, Newton's method solves the norm penalty as quickly, and exactly
+
+
+def is_small_svm(n_rows: int, n_unknowns: int, is_newton: bool) -> bool:
+    """Whether one compiled call on one thread beats steps that Python takes and shares out."""
+    if is_newton:
+        return n_unknowns <= 32 and n_rows * (n_unknowns + 8) ** 2 < 1_500_000
+    return (n_rows + n_unknowns) * (n_unknowns + 8) < 150_000
+
+
+def row_space_pays(
+    n_rows: int,
+    n_unknowns: int,
+    n_problems: int,
+    loss_weight: float,
+    stiff_share: Callable[[], float],
+) -> bool:
+    """Whether to give Newton's method an unknown for each row, given C times the total weight.
+
+    Classes share the rows' products, and with many classes or a high C few rows stay inside the
+    margin. But a sketch is quicker if the loss outweighs the penalty in only a few directions.
+    """
+    if n_rows > min(n_unknowns * (2 + n_problems / 6), 4000):
+        return False
+    if n_rows < SKETCH_FROM_ROWS:
+        return True
+    return n_problems * loss_weight >= 8 * n_rows and (n_problems > 3 or stiff_share() > 0.6)
+
+
+def most_dual_sweeps(n_rows: int) -> int:
+    """After how many steps per row Newton's method takes over: a few times as many as it costs."""
+    return 100 + n_rows // 10
 
 
 def sketch_rank(n_rows: int, n_unknowns: int, loss_weight: float) -> int:

@@ -16,7 +16,7 @@ from .ensembles import (
 from .perceptron import train_perceptron
 from .sampling import roulette
 from .shapley import shap_values
-from .ssvm import bfgs_update, gram, solve_ssvm, ssvm_objective
+from .ssvm import bfgs_update, gram, minimize_bfgs, solve_ssvm, ssvm_objective
 from .trees import best_stump, grow_tree, predict_tree
 from .variants import boost_gradient, boost_regression, boost_variant
 
@@ -34,6 +34,7 @@ __all__ = [
     "grid_linear",
     "grid_stumps",
     "grow_tree",
+    "minimize_bfgs",
     "predict_gaussian",
     "predict_linear",
     "predict_stumps",

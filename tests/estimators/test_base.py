@@ -17,6 +17,8 @@ from fastboost import (
 def _expected_failures(estimator):
     if isinstance(estimator, Perceptron):
         return {"check_sample_weight_equivalence_on_dense_data": "one double step is not two steps"}
+    if getattr(estimator, "kernel", None) == "precomputed":
+        return {"check_estimators_nan_inf": "its table is too narrow, which is reported first"}
     if isinstance(estimator, AdaBoostRegressor) and estimator.resample:
         checks = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
         return dict.fromkeys(checks, "random draws agree only in distribution")
@@ -28,6 +30,8 @@ def _expected_failures(estimator):
     [
         *(cls() for cls in (DecisionStump, DecisionTree, RegressionTree, Perceptron, SmoothSVC)),
         SmoothSVC(kernel="linear"),
+        SmoothSVC(penalty="norm", probability=True),
+        SmoothSVC(kernel="precomputed"),
         AdaBoostRegressor(),
         AdaBoostRegressor(resample=False),
         *(AdaBoostClassifier(algorithm=name) for name in ("SAMME", "SAMME.R", "gentle", "logit")),

@@ -39,8 +39,9 @@ def _call(name, **changes):
 
 
 def test_every_op_has_a_twin_with_its_signature():
-    assert set(CALLS) == set(ops.__all__) - {"SortedTable"}  # its twins are functions
-    for name in CALLS:
+    names = {*CALLS, "minimize_bfgs"}
+    assert names == set(ops.__all__) - {"SortedTable"}  # its twins are functions
+    for name in names:
         ours, theirs = (
             inspect.signature(getattr(m, name)).parameters.values() for m in (ops, reference)
         )
@@ -87,6 +88,8 @@ def test_any_layout_and_dtype_gives_the_same_answer(name, argument):
         ("gram", "kernel", "sigmoid"),
         ("gram", "gamma", -1),
         ("gram", "degree", 1.5),
+        ("gram", "dtype", np.float16),
+        ("gram", "dtype", "text"),
         ("gram", "out", np.empty((3, 3), "f4")),
         ("gram", "out", np.empty((3, 2))),
         ("ssvm_objective", "theta", PAIR),

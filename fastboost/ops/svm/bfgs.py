@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 
 from .. import _checks as checks
 from .._products import dot, multiply
-from .._runtime import Array, kernel, run_ranges, wide_vectors
+from .._runtime import Array, inline, kernel, run_ranges, wide_vectors
+
+PATIENCE = 200  # steps, after which the smooth SVM's BFGS asks for the true Hessian
 
 _LEAST_COSINE = 1e-10  # below it, the curvature along the step is not safely positive
 
@@ -74,8 +76,8 @@ def _multiply_rows(first: int, stop: int, H: Array, vector: Array, out: Array) -
     multiply(H[4 * first : 4 * stop], vector, out[4 * first :])
 
 
-@kernel()
-def _make_partner(step: Array, change: Array, product: Array) -> bool:
+@inline()
+def make_partner(step: Array, change: Array, product: Array) -> bool:
     """Turn H g into the vector u for which the update is H + s u' + u s'."""
     wide_vectors()
     curvature = dot(step, change)
@@ -87,10 +89,25 @@ def _make_partner(step: Array, change: Array, product: Array) -> bool:
     return math.isfinite(dot(product, step))
 
 
-@kernel()
-def _add_rank_two(first: int, stop: int, H: Array, step: Array, partner: Array) -> None:
+@inline()
+def add_rank_two(first: int, stop: int, H: Array, step: Array, partner: Array) -> None:
     wide_vectors()
     for row in range(stop - 1, first - 1, -1):  # the last rows are still in cache
         line, s, u = H[row], step[row], partner[row]
         for column in range(len(line)):
             line[column] += s * partner[column] + u * step[column]  # unfused, so H stays symmetric
+
+
+_make_partner, _add_rank_two = kernel()(make_partner), kernel()(add_rank_two)
+
+
+@inline()
+def proves_minimum(gradient: Array, penalty: Array, size: float, tol: float) -> bool:
+    """Whether the smooth SVM's J, of about `size`, cannot fall by the share `tol` any more.
+
+    The penalty makes J strongly convex, so gradient^2 / penalty bounds the fall still to come.
+    """
+    fall = gradient[len(penalty)] * gradient[len(penalty)] / (size if size < 1 else 1.0)
+    for i in range(len(penalty)):
+        fall += gradient[i] * gradient[i] / penalty[i] if penalty[i] > 0 else 0.0
+    return fall <= tol * size

@@ -22,7 +22,7 @@ def dampings_to_try(gram: Array, C: float, total_weight: float) -> list[Array]:
     Parameters
     ----------
     gram : ndarray of shape (n_rows, n_centers)
-        The polynomial kernel function's values.
+        The kernel function's values.
     C : float
         The weight of the loss.
     total_weight : float

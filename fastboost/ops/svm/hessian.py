@@ -12,10 +12,10 @@ import numpy as np
 from .._runtime import Array, inline, kernel, wide_vectors
 from .._runtime.blas import LOWER, PLAIN, TRANSPOSED, dpotrf, dtrsv, new_error_code
 from ..tall import add_outer_products
-from .loss import Point, Problem, fill_curvatures
+from .loss import Point, Problem, curvatures_at
 
 _QR_ROWS = 1024
-_DRIFT = 0.02
+DRIFT = 0.02  # how far a row's curvature may be from the one that a matrix holds
 _LEAST_PIVOT = 1e-11  # of its diagonal entry; below it, Cholesky's factor has few digits left
 
 
@@ -37,8 +37,7 @@ class Hessian:
 
     def update(self, slacks: Array) -> None:
         """Bring the matrix to these slacks."""
-        changes = np.empty(len(slacks))
-        fill_curvatures(self._problem, slacks, changes)
+        changes = curvatures_at(self._problem, slacks)
         if _choose_changes(self._counted, changes) or not self._is_sound:
             changes = self._counted
             self._matrix.fill(0.0)
@@ -76,8 +75,8 @@ class Hessian:
         return np.ascontiguousarray(factor)
 
 
-@kernel()
-def _factorize(matrix: Array, factor: Array, failure: Array) -> bool:
+@inline()
+def factorize(matrix: Array, factor: Array, failure: Array) -> bool:
     """Whether Cholesky's factor exists, and has digits left."""
     wide_vectors()
     size = len(matrix)
@@ -92,17 +91,20 @@ def _factorize(matrix: Array, factor: Array, failure: Array) -> bool:
     return is_sound
 
 
+_factorize = kernel()(factorize)
+
+
 @kernel()
 def solve_factored(factor: Array, vector: Array) -> None:
     """Replace a vector by the solution x of R'R x = vector."""
-    solve_with(factor, len(factor), vector)
+    solve_with(factor, len(factor), len(factor), vector)
 
 
 @inline()
-def solve_with(factor: Array, size: int, vector: Array) -> None:
-    """`solve_factored` inside a compiled kernel, for a factor of any shape."""
-    dtrsv(LOWER, PLAIN, PLAIN, size, factor, size, vector, 1)
-    dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, size, vector, 1)
+def solve_with(factor: Array, size: int, stride: int, vector: Array) -> None:
+    """`solve_factored` inside a compiled kernel, for a factor with its rows `stride` apart."""
+    dtrsv(LOWER, PLAIN, PLAIN, size, factor, stride, vector, 1)
+    dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, stride, vector, 1)
 
 
 @kernel()
@@ -115,7 +117,7 @@ def _choose_changes(counted: Array, curvatures: Array) -> bool:
     n_active = n_changed = 0
     for row in range(len(curvatures)):
         curvature = curvatures[row]
-        moved = abs(curvature - counted[row]) > _DRIFT * curvature
+        moved = abs(curvature - counted[row]) > DRIFT * curvature
         curvatures[row] = curvature - counted[row] if moved else 0.0
         counted[row] = curvature if moved else counted[row]
         n_active += curvature > 0

@@ -1,11 +1,7 @@
-"""The smooth SVM's objective, with its value and gradient from one pass over the matrix.
+"""The objective J, with its value and gradient from one pass over the matrix.
 
-With labels y = ±1, row weights s, theta = (a, b) and p(z) = ln(1 + exp(beta z)) / beta:
-
-    f = K (s y a) + b          J = 1/2 sum s a^2 + C/2 sum s p(1 - y f)^2
-
-A `Problem` generalises this to f = design (scale a) + b with the penalty 1/2 sum penalty a^2,
-which also covers sampled centres, and the linear kernel function's d + 1 unknowns.
+A `Problem` states it as f = design (scale a) + b with the penalty 1/2 sum penalty a^2. That covers
+the full kernel, sampled centres, and the linear kernel function's d + 1 unknowns.
 """
 
 import math
@@ -17,10 +13,9 @@ from numpy.typing import ArrayLike
 from .. import _checks as checks
 from .._products import add_transposed, count_parts, multiply
 from .._runtime import Array, exp, inline, kernel, lesser, log1p, run_ranges, wide_vectors
+from .line_search import NEWTON_STRETCH, NO_STRETCH, choose_factor, search_line
 
-ARMIJO = 1e-4
-_MOST_TRIES = 200
-_UNSEEN = 1e-13  # a fall below this share of J is lost in its rounding, at any length
+HINGE_BETA = 1e12  # p then differs from the hinge by less than 1e-12
 _NEGLIGIBLE = 1e-12  # of the mean curvature
 
 
@@ -47,6 +42,44 @@ class Point(NamedTuple):
     value: float  # J
     gradient: Array  # of J, by theta
     slacks: Array  # [row]: 1 less its margin y f
+
+
+class Solution(NamedTuple):
+    """Where a solver stopped.
+
+    Attributes
+    ----------
+    theta : ndarray of shape (n_unknowns,)
+        The point. The smooth SVM's is a coefficient for each row, and then the bias.
+    value : float
+        The objective there.
+    n_iter : int
+        The number of steps taken.
+    converged : bool
+        False if the steps ran out, or if rounding hid the minimum.
+    """
+
+    theta: Array
+    value: float
+    n_iter: int
+    converged: bool
+
+
+class Stop(NamedTuple):
+    """When a solver ends."""
+
+    tol: float  # a step that promises a smaller share of J is the last
+    max_iter: int  # the most steps
+
+
+class Line(NamedTuple):
+    """The objective along a step. Slacks are linear along it, so a search needs no matrix."""
+
+    costs: Array  # [row]
+    beta: float
+    slacks: Array  # [row]: at the start
+    ends: Array  # [row]: the slacks after a whole step
+    penalty: tuple[float, float, float]  # its coefficients as a polynomial in the step's length
 
 
 def ssvm_objective(
@@ -133,9 +166,23 @@ def _smooth_plus(slack: float, beta: float) -> tuple[float, float]:
     """p(slack) and its slope. Tails below 1e-20 are cut, so that far-off rows drop out."""
     scaled = abs(beta * slack)
     tail = exp(-scaled if scaled < 46 else -math.inf)
-    return (slack if slack > 0 else 0.0) + log1p(tail) / beta, (1.0 if slack > 0 else tail) / (
-        1 + tail
-    )
+    plus = (slack if slack > 0 else 0.0) + log1p(tail) * (1 / beta)
+    return plus, (1.0 if slack > 0 else tail) / (1 + tail)
+
+
+@inline("reassoc", "contract")
+def fill_pulls(
+    signs: Array, costs: Array, beta: float, slacks: Array, pulls: Array
+) -> tuple[float, float]:
+    """A row's *pull* is dJ/df. Returns the rows' loss, and the sum of their pulls."""
+    wide_vectors()
+    loss = total = 0.0
+    for row in range(len(slacks)):
+        plus, slope = _smooth_plus(slacks[row], beta)
+        loss += costs[row] * plus * plus + 0 * slacks[row]  # a slack that is not finite shows
+        pulls[row] = -signs[row] * costs[row] * plus * slope
+        total += pulls[row]
+    return loss / 2, total
 
 
 @kernel("reassoc", "contract")
@@ -166,14 +213,10 @@ def _sum_parts(
                 multiply(rows, direction, pulls)
                 for row in range(len(rows)):
                     block_slacks[row] = 1 - signs[row] * (pulls[row] + bias)
-            for row in range(len(rows)):
-                slack = block_slacks[row]
-                plus, slope = _smooth_plus(slack, problem.beta)
-                loss += costs[row] * plus * plus + 0 * slack  # a slack that is not finite shows
-                pulls[row] = -signs[row] * costs[row] * plus * slope
-                pull += pulls[row]
+            block_loss, block_pull = fill_pulls(signs, costs, problem.beta, block_slacks, pulls)
+            loss, pull = loss + block_loss, pull + block_pull
             add_transposed(rows, pulls, part)
-        part[n_columns], part[n_columns + 1] = pull, loss / 2
+        part[n_columns], part[n_columns + 1] = pull, loss
 
 
 @kernel()
@@ -190,73 +233,93 @@ def _join_parts(scale: Array, penalty: Array, theta: Array, parts: Array, gradie
     return value
 
 
+@inline("reassoc")
+def least_value(signs: Array, costs: Array) -> float:
+    """What to add to J before taking a share of it: with one class, J falls towards 0 for ever."""
+    wide_vectors()
+    total = balance = 0.0
+    for row in range(len(costs)):
+        total, balance = total + costs[row], balance + signs[row] * costs[row]
+    return total / 2 * (1e-20 if abs(balance) > (1 - 1e-12) * total else 1e-200)
+
+
 def armijo_step(
     problem: Problem, here: Point, direction: Array, slope: float, stretch: bool = False
 ) -> Point | None:
-    """Halve the step until the objective falls enough; None if it never does.
+    """The point that the line search finds; None if the objective never falls.
 
-    With `stretch`, a whole step that ends still going downhill is lengthened. Slacks are linear
-    along the step, so neither search touches the matrix.
+    With `stretch`, a whole step that ends still going downhill is lengthened.
     """
     there = evaluate(problem, here.theta + direction)
-    is_enough = there.value <= here.value + ARMIJO * slope
-    is_too_short = is_enough and stretch and there.gradient @ direction < 0.1 * slope
-    is_too_long = not is_enough and -slope > _UNSEEN * here.value
-    if is_too_short or is_too_long:
-        slacks = np.empty(len(here.slacks))
-        length = _search_line(problem, here, there, slope, is_enough, slacks)
-        there = evaluate(problem, here.theta + length * direction, slacks)
+    is_downhill = stretch and there.gradient @ direction < 0.1 * slope
+    rule = NEWTON_STRETCH._replace(share=0.0) if is_downhill else NO_STRETCH
+    factor = choose_factor(here.value, slope, there.value, rule)
+    if factor != 1:
+        length = _search_between(problem, here, there, direction, slope, factor)
+        there = evaluate(problem, here.theta + length * direction, there.slacks)
     return there if there.value < here.value else None
 
 
 @kernel()
-def _search_line(
-    problem: Problem, here: Point, there: Point, slope: float, lengthens: bool, slacks: Array
+def _search_between(
+    problem: Problem, here: Point, there: Point, direction: Array, slope: float, factor: float
 ) -> float:
-    """Returns the step's length, and leaves its slacks in `slacks`."""
+    """Returns the step's length, and leaves its slacks in place of `there`'s."""
     wide_vectors()
-    length, least = 1.0, there.value
-    for _ in range(_MOST_TRIES):
-        trial = length * (1.3 if lengthens else 0.5)
-        value = _value_between(problem, here, there, trial)
-        if lengthens and not value < least:
-            break
-        length, least = trial, value
-        if not lengthens and value <= here.value + ARMIJO * length * slope:
-            break
-    for row in range(len(slacks)):
-        slacks[row] = _between(here.slacks[row], there.slacks[row], length)
+    penalty = penalty_along(problem.penalty, here.theta, direction)
+    line = Line(problem.costs, problem.beta, here.slacks, there.slacks, penalty)
+    length = search_line(value_along, line, here.value, slope, there.value, factor)[0]
+    for row in range(len(here.slacks)):
+        there.slacks[row] = between(here.slacks[row], there.slacks[row], length)
     return length
 
 
+@inline()
+def penalty_along(penalty: Array, theta: Array, direction: Array) -> tuple[float, float, float]:
+    constant = linear = square = 0.0
+    for i in range(len(penalty)):
+        constant += penalty[i] * theta[i] * theta[i]
+        linear += penalty[i] * theta[i] * direction[i]
+        square += penalty[i] * direction[i] * direction[i]
+    return constant / 2, linear, square / 2
+
+
 @inline("reassoc", "contract")
-def _value_between(problem: Problem, here: Point, there: Point, length: float) -> float:
+def value_along(line: Line, length: float) -> float:
     wide_vectors()
-    value = 0.0
-    for i in range(len(problem.penalty)):
-        value += problem.penalty[i] * _between(here.theta[i], there.theta[i], length) ** 2
-    for row in range(len(problem.costs)):
-        slack = _between(here.slacks[row], there.slacks[row], length)
-        value += problem.costs[row] * _smooth_plus(slack, problem.beta)[0] ** 2
-    return value / 2
+    loss = 0.0
+    for row in range(len(line.costs)):
+        plus = _smooth_plus(between(line.slacks[row], line.ends[row], length), line.beta)[0]
+        loss += line.costs[row] * plus * plus
+    constant, linear, square = line.penalty
+    return loss / 2 + constant + length * (linear + length * square)
 
 
 @inline()
-def _between(start: float, stop: float, share: float) -> float:
+def between(start: float, stop: float, share: float) -> float:
     return start + share * (stop - start)
 
 
-@kernel("contract", "reassoc")
-def fill_curvatures(problem: Problem, slacks: Array, curvatures: Array) -> None:
+def curvatures_at(problem: Problem, slacks: Array) -> Array:
+    curvatures = np.empty(len(slacks))
+    _fill_curvatures(problem.costs, problem.beta, slacks, curvatures)
+    return curvatures
+
+
+@inline("contract", "reassoc")
+def fill_curvatures(costs: Array, beta: float, slacks: Array, curvatures: Array) -> None:
     """The second derivative of each row's loss, or 0 where it is too small to steer a step."""
     wide_vectors()
     total = 0.0
     for row in range(len(slacks)):
-        curvature = problem.costs[row] * _curvature(slacks[row], problem.beta)
+        curvature = costs[row] * _curvature(slacks[row], beta)
         curvatures[row], total = curvature, total + curvature
     least = _NEGLIGIBLE * total / len(slacks)
     for row in range(len(slacks)):
         curvatures[row] *= curvatures[row] > least
+
+
+_fill_curvatures = kernel("contract", "reassoc")(fill_curvatures)
 
 
 @inline("contract")

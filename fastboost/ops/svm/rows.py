@@ -18,7 +18,7 @@ from .._runtime import Array, Bundle, inline, kernel, wide_vectors
 from .._runtime.blas import LOWER, dpotrf, new_error_code
 from ..tall import fill_inner_products
 from .hessian import Hessian, solve_with
-from .loss import Point, Problem, fill_curvatures
+from .loss import Point, Problem, curvatures_at
 
 _STIFFEST = 1e14  # the subtraction above loses as many digits as the matrix's trace has
 
@@ -73,8 +73,7 @@ class ExactSteps:
     def step(self, point: Point) -> Array:
         """Newton's step from a point."""
         if self._most_rows:
-            curvatures = np.empty(len(point.slacks))
-            fill_curvatures(self._problem, point.slacks, curvatures)
+            curvatures = curvatures_at(self._problem, point.slacks)
             is_few = 0 < np.count_nonzero(curvatures) <= self._most_rows
             if is_few and (step := self._rows().solve(curvatures, point.gradient)) is not None:
                 return step
@@ -175,8 +174,8 @@ def _solve(
     for i in range(size):
         slot = scratch.active[i]
         pulls[i], shifts[i] = scratch.roots[i] * dot(known.rows[slot], step), scratch.roots[i]
-    solve_with(scratch.factor, size, pulls)
-    solve_with(scratch.factor, size, shifts)
+    solve_with(scratch.factor, size, size, pulls)
+    solve_with(scratch.factor, size, size, shifts)
     # The bias has no penalty, so it is what makes the rows' pulls balance its gradient.
     bias = (dot(pulls, scratch.roots) - gradient[len(units)]) / dot(shifts, scratch.roots)
     by_slot = scratch.factor[:n_known]  # the factor has done its work

@@ -13,16 +13,16 @@ from scipy.linalg import lapack
 
 from .. import tuning
 from .._products import add_transposed, count_parts, dot
-from .._runtime import Array, kernel, lesser, read_only, run_ranges, wide_vectors
+from .._runtime import Array, kernel, lesser, read_only, run_ranges, serial_blas, wide_vectors
 from ..tall import tall_product
 from .hessian import Hessian, solve_factored
-from .loss import Point, Problem, fill_curvatures
+from .loss import Point, Problem, curvatures_at
 from .rows import ExactSteps
 
 _LOOSEST = 0.1  # the share of a step's promised fall that may be left over
 _SETTLED = 1e-3  # a step that promises less of J moves few rows across the margin
 _STIFFEST = 1e12  # the curvature of a leading direction, whose rounding swamps the penalty
-_BLOCK = 16
+_BLOCK, _PROBED_ROWS = 16, 96
 
 
 class Sketch(NamedTuple):
@@ -60,6 +60,15 @@ def make_sketch(problem: Problem, n_problems: int) -> Sketch | None:
     design = tall_product(problem.design, leading * scale)
     is_sound = design.size and problem.costs @ design[:, 0] ** 2 < _STIFFEST
     return Sketch(basis, read_only(design)) if is_sound else None
+
+
+def stiff_share(problem: Problem) -> float:
+    """In what share of the directions of a few rows the loss outweighs the penalty."""
+    sample = problem.design[:: 1 + len(problem.design) // _PROBED_ROWS]
+    with np.errstate(all="ignore"), serial_blas(sample.size * len(sample) / 50):
+        sample = sample * (problem.scale / np.sqrt(problem.stiffness))
+        products = sample @ sample.T * (problem.costs.sum() / len(sample))
+        return lapack.dpstrf(products, tol=1.0)[2] / len(sample)
 
 
 def _orthonormal(columns: Array) -> Array:
@@ -128,8 +137,7 @@ class _Products:
 
     def __init__(self, problem: Problem, slacks: Array) -> None:
         self._problem, self._stiffness = problem, problem.stiffness
-        self._curvatures = curvatures = np.empty(len(slacks))
-        fill_curvatures(problem, slacks, curvatures)
+        self._curvatures = curvatures = curvatures_at(problem, slacks)
         self.n_rows, n_columns = int(np.count_nonzero(curvatures)), len(problem.scale)
         self.cost = self.n_rows * n_columns / 6
         n_parts = min(4, count_parts(self.n_rows, n_columns))

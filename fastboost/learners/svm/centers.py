@@ -1,16 +1,17 @@
 """Which rows serve as centres of the reduced kernel."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from ..ops import _checks as checks
-from ..ops._runtime import Array, serial_blas
-from ..ops.gram_matrix import Centers, KernelFunction
-from .protocol import Task
+from ...ops import _checks as checks
+from ...ops._runtime import Array, serial_blas
+from ...ops.gram_matrix import Centers
+from ..protocol import Task
 
-_MOST = 1000
+MOST_SAMPLED = 1000
 # So many centres suffice if they leave at most this share of a new row's feature vector
 # unexplained. The steps were set on nine public tables, against the accuracy of a full SVM.
 _STEPS = ((160, 0.002), (350, 0.1), (500, 0.3))
@@ -34,13 +35,21 @@ class CenterSample(NamedTuple):
 
 
 def choose_centers(
-    task: Task, function: KernelFunction, C: float, n_centers: Any, seed: int
+    task: Task,
+    centers_at: Callable[[Array], Centers],
+    C: float,
+    n_centers: Any,
+    all_up_to: int,
+    seed: int,
 ) -> CenterSample:
-    """Sample rows in proportion to their weights, but some from every class."""
+    """Sample rows in proportion to their weights, but some from every class.
+
+    `centers_at` makes centres of some rows. "auto" takes every row of a table of `all_up_to`.
+    """
     X, is_auto = task.X, isinstance(n_centers, str)
     if is_auto:
         checks.check_choice(n_centers, "n_centers, unless a number or None,", ["auto"])
-        count = _MOST
+        count = len(X) if len(X) <= all_up_to else MOST_SAMPLED
     else:
         count = len(X) if n_centers is None else checks.as_count(n_centers, "n_centers", 1)
     if count >= len(X):
@@ -53,8 +62,9 @@ def choose_centers(
     # Rare classes take at most half of the centres, unless that leaves a class without one.
     least = np.minimum(sizes, np.clip(count // (2 * len(sizes)), 1, _LEAST_PER_CLASS))
     if is_auto:
-        count = _count_needed(X[shuffled[:_MOST]], function, C)
-        count = min(_MOST, count + round(np.maximum(least - count * shares, 0).sum()))
+        tried = shuffled[: _STEPS[-1][0] + _PROBES]
+        count = _count_needed(X[tried], centers_at(tried), C)
+        count = min(MOST_SAMPLED, count + round(np.maximum(least - count * shares, 0).sum()))
     count = max(count, len(sizes))
     quotas = _share_out(count, shares, least, sizes)
     chances = np.concatenate(
@@ -79,21 +89,21 @@ def _share_out(total: float, weights: Array, least: Array | int, most: Array | i
     return np.clip(weights * 10**high, least, most)
 
 
-def _count_needed(sample: Array, function: KernelFunction, C: float) -> int:
-    points = np.ascontiguousarray(sample[: _STEPS[-1][0] + _PROBES], np.float64)
-    gram = np.empty((len(points), len(points)))
-    Centers(points, function).fill(points, gram, symmetric=True)
+def _count_needed(sample: Array, centers: Centers, C: float) -> int:
+    gram = np.empty((len(sample), len(sample)))
+    centers.fill(sample, gram, symmetric=True)
     lengths = gram.diagonal() * (1 + 1e-9) + 1e-300
     np.fill_diagonal(gram, lengths)
     with serial_blas(gram.size * len(gram) / 100):
-        factor, failed = lapack.dpotrf(gram.T, lower=True)
+        factor, failed = lapack.dpotrf(gram.T, lower=True, clean=False, overwrite_a=True)
     if failed or not np.isfinite(lengths).all():
-        return _MOST
+        return MOST_SAMPLED
     # Row i of Cholesky's factor holds that row's coordinates along the rows before it.
-    unexplained = 1 - np.cumsum(factor[-_PROBES:] ** 2 / lengths[-_PROBES:, None], axis=1).mean(
-        axis=0
+    probes = factor[-_PROBES:, : 1 - _PROBES]
+    unexplained = (
+        1 - np.cumsum(np.einsum("ij,ij,i->j", probes, probes, 1 / lengths[-_PROBES:])) / _PROBES
     )
     strictness = max(1.0, C) ** 0.5  # a high C makes use of finer detail
     return next(
-        (count for count, limit in _STEPS if unexplained[count] * strictness <= limit), _MOST
+        (count for count, limit in _STEPS if unexplained[count] * strictness <= limit), MOST_SAMPLED
     )

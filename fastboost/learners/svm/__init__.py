@@ -1,0 +1,1 @@
+"""The smooth support vector machine of Lee and Mangasarian (2001), and the standard one."""
