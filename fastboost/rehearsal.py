@@ -78,6 +78,8 @@ def _margin_models() -> list[Any]:
         learners.append(
             fastboost.SmoothSVC(kernel=kernel, solver=solver, n_centers=200, max_iter=9)
         )
+    learners.append(fastboost.SmoothSVC(penalty="norm", probability=True))
+    learners.append(fastboost.SmoothSVC(penalty="norm", kernel="poly"))
     return [*learners, *(fastboost.AdaBoostClassifier(each, n_estimators=2) for each in learners)]
 
 
@@ -103,6 +105,7 @@ def _rehearse_ops(X: Array, y: Array) -> None:
     K, ones, axis = ops.gram(X, kernel="rbf"), np.ones(2), np.linspace(-1, 1, 5)
     ops.gram(np.tile(X, 30))
     ops.ssvm_objective(ops.solve_ssvm(K, y).theta, K, y)
+    ops.gram(X, kernel="rbf", dtype=np.float32)
     ops.bfgs_update(np.eye(2), ones, ones)
     ops.best_stump(X, y)
     ops.train_perceptron(X, y)
