@@ -9,12 +9,14 @@ from .interface_cases import interface_cases
 from .op_cases import op_cases
 from .predict_cases import predict_cases
 from .quality_cases import quality_cases
+from .svm_cases import svm_cases
 
 CASES = {
     case.name: case
     for family in (
         tree_cases,
         margin_cases,
+        svm_cases,
         predict_cases,
         interface_cases,
         corner_cases,

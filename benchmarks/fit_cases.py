@@ -228,7 +228,7 @@ def margin_cases() -> Iterator[Case]:
             sklearn,
             {"scikit-learn": 2},
         )
-    yield Case("boost linear SVMs, spirals", _spirals, ("reference",), {"reference": 10})
+    yield Case("boost linear SVMs, spirals", _spirals, ("reference",), {"reference": 40})
     if data.has_table("banana"):
         prepare = partial(_boost_svms, partial(data.table, "banana"))
         yield Case("boost 50 Gaussian SVMs, banana", prepare, sklearn, {"scikit-learn": 20}, True)
