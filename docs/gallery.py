@@ -78,6 +78,23 @@ def draw_lines_and_margins() -> Figure:
     return figure
 
 
+def draw_penalties() -> Figure:
+    figure = Figure(figsize=(9.5, 6), dpi=90, layout="constrained")
+    blobs = make_blobs(80, centers=[(-2, 11), (2, 13)], cluster_std=0.35, random_state=2)
+    rows = (
+        ("Linear, far from the origin", *blobs, {"kernel": "linear"}),
+        ("Gaussian", *make_moons(120, noise=0.15, random_state=0), {"gamma": 1.5}),
+    )
+    for axes, (title, X, y, settings) in zip(figure.subplots(2, 2), rows, strict=True):
+        for ax, penalty in zip(axes, ("coefficients", "norm"), strict=True):
+            model = SmoothSVC(C=10, penalty=penalty, **settings).fit(X, y)
+            options = {"margins": True, "support_vectors": penalty == "norm", "legend": False}
+            plot.decision_regions(model, X, y, ax=ax, **options)
+            ax.set_aspect("equal")
+            ax.set_title(f'{title}: penalty="{penalty}"', loc="left", fontsize="medium")
+    return figure
+
+
 def draw_explanations() -> Figure:
     figure = Figure(figsize=(12, 3.8), dpi=90, layout="constrained")
     one_row, all_rows = figure.subplots(1, 2)
@@ -104,6 +121,7 @@ if __name__ == "__main__":
     main(["--output", str(IMAGES / "spirals.png")])
     draw_regions().savefig(IMAGES / "regions.png")
     draw_curves().savefig(IMAGES / "curves.png")
+    draw_penalties().savefig(IMAGES / "penalties.png")
     draw_lines_and_margins().savefig(IMAGES / "lines.png")
     draw_explanations().savefig(IMAGES / "explanations.png")
     draw_tree().savefig(IMAGES / "tree.png")
