@@ -25,6 +25,7 @@ def answers():
         (fb.AdaBoostClassifier(fb.Perceptron(max_iter=3), **few), X, three),
         (fb.SmoothSVC(n_centers=40, random_state=0), X, three),
         (fb.SmoothSVC(kernel="linear", solver="bfgs"), X, two),
+        (fb.SmoothSVC(penalty="norm"), X[:60], two[:60]),
     ):
         model.fit(table, y)
         yield np.abs(getattr(model, "decision_function", model.predict)(table)).sum()

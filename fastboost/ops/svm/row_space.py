@@ -68,7 +68,7 @@ def solve_by_rows(problems: Sequence[Problem], stop: Stop) -> list[Solution] | N
     with np.errstate(all="ignore"), serial_blas(design.size * len(design) / 50):
         to_unknowns = scale / first.stiffness
         products = row_products(design, scale * to_unknowns)
-        if not costs @ products.diagonal() < 100 * _STIFFEST:
+        if not costs @ products.diagonal() < 3 * _STIFFEST:  # few alphas come near their cost
             return None
         solutions = solve_products(products, [each.signs for each in problems], costs, beta, stop)
         if solutions is None:
@@ -132,7 +132,7 @@ def _advance(rows: _AllRows, members: WorkingSet, signs: Array, budget: float) -
         if starts_round:
             _choose_members(rows, signs, state.n_factored)
             _gather(rows, members, signs)
-        size = state.size
+        size = state.n_members
         promise, has_fallen = take_step(
             members, rows.block[: size * size].reshape(size, size), least
         )
@@ -211,7 +211,7 @@ def _gather(rows: _AllRows, members: WorkingSet, signs: Array) -> None:
         source, target = rows.products[rows.members[i]], rows.block[i * size :]
         for j in range(size):
             target[j] = source[rows.members[j]]
-    members.state[0].size, members.state[0].n_factored = size, 0
+    members.state[0].n_members, members.state[0].n_factored = size, 0
 
 
 @inline()
@@ -219,7 +219,7 @@ def _look_at_all_rows(rows: _AllRows, members: WorkingSet, signs: Array) -> floa
     """Bring their alphas and slacks up to date, and return the loss of those outside the set."""
     wide_vectors()
     state, slacks = members.state[0], rows.slacks
-    for i in range(state.size):
+    for i in range(state.n_members):
         rows.alphas[rows.members[i]] = members.alphas[i]
     for row in range(len(slacks)):
         slacks[row] = state.bias

@@ -21,7 +21,7 @@ _DEPTHS = (
     -math.inf,
 )  # of slacks, by which the factor's rows are ordered
 _STATE = record_type(
-    [("size", int), ("n_factored", int), ("bias", float), ("penalty", float), ("value", float)]
+    [("n_members", int), ("n_factored", int), ("bias", float), ("penalty", float), ("value", float)]
 )
 
 
