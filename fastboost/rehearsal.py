@@ -105,7 +105,9 @@ def _rehearse_ops(X: Array, y: Array) -> None:
     K, ones, axis = ops.gram(X, kernel="rbf"), np.ones(2), np.linspace(-1, 1, 5)
     ops.gram(np.tile(X, 30))
     ops.ssvm_objective(ops.solve_ssvm(K, y).theta, K, y)
-    ops.gram(X, kernel="rbf", dtype=np.float32)
+    for table in (X, np.tile(X, 30)):
+        ops.gram(table, kernel="rbf", dtype=np.float32)
+    ops.solve_ssvm(K, y, solver="bfgs")
     ops.bfgs_update(np.eye(2), ones, ones)
     ops.best_stump(X, y)
     ops.train_perceptron(X, y)
