@@ -69,6 +69,9 @@ def _tree_models() -> list[Any]:
     models += [*trees, *(fastboost.AdaBoostClassifier(tree, n_estimators=12) for tree in trees)]
     for tree, variant in product((trees[0], trees[2], trees[-1]), ("SAMME.R", "gentle", "logit")):
         models.append(fastboost.AdaBoostClassifier(tree, n_estimators=12, algorithm=variant))
+    models += [fastboost.DecisionTree(depth, criterion="entropy") for depth in (3, 7, None)]
+    for variant in ("least_squares", "quantile"):
+        models.append(fastboost.AdaBoostRegressor(algorithm=variant, n_estimators=12))
     return [*models, fastboost.AdaBoostClassifier(resample=True, n_iter_no_change=2)]
 
 

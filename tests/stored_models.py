@@ -41,6 +41,12 @@ MODELS = {
     "boosted_perceptrons": (fb.AdaBoostClassifier(fb.Perceptron(), **FEW), NUMBERS),
     "boosted_svms": (fb.AdaBoostClassifier(fb.SmoothSVC(n_centers=9), **FEW), NUMBERS),
     "regressor": (fb.AdaBoostRegressor(**FEW), FRAME),
+    "least_squares": (fb.AdaBoostRegressor(algorithm="least_squares", subsample=0.8, **FEW), FRAME),
+    "quantile": (
+        fb.AdaBoostRegressor(fb.RegressionTree(monotonic_cst=[1, 0]), algorithm="quantile", **FEW),
+        FRAME,
+    ),
+    "standard_svm": (fb.SmoothSVC(penalty="norm", probability=True, random_state=0), NUMBERS),
 }
 
 

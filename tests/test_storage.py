@@ -32,9 +32,11 @@ def test_a_model_comes_back_whole(name, path):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("folder", sorted(FOLDER.glob("v?")), ids=lambda folder: folder.name)
-@pytest.mark.parametrize("name", MODELS)
-def test_models_stored_by_every_release_still_open(folder, name):
+@pytest.mark.parametrize(
+    "stored", sorted(FOLDER.glob("v?/*.fastboost")), ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
+def test_models_stored_by_every_release_still_open(stored):
+    folder, name = stored.parent, stored.stem
     with np.load(folder / "answers.npz") as expected:
         for model in (
             load(folder / f"{name}.fastboost"),

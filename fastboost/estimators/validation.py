@@ -1,6 +1,7 @@
 """The rows on which a fit is judged as it runs, and scikit-learn's scorers as judges."""
 
 import copy
+import inspect
 import math
 from collections.abc import Callable
 from functools import partial
@@ -104,7 +105,7 @@ def _judge(
     compute = stage._scores
     stage._scores = lambda X: scores.copy() if X is shown else compute(X)
     y = rows.targets if rows.classes is None else rows.classes[rows.targets]
-    is_weighted = rows.weights.min() < rows.weights.max()
+    is_weighted = rows.weights.min() < rows.weights.max() and _takes_weights(scorer)
     weights = {"sample_weight": rows.weights * rows.total_weight} if is_weighted else {}
     try:
         score = float(scorer(stage, shown, y, **weights))
@@ -113,3 +114,9 @@ def _judge(
     if not math.isfinite(score):
         raise ValueError(f"scoring={estimator.scoring!r} gave {score} on the validation rows")
     return -score
+
+
+def _takes_weights(scorer: Any) -> bool:
+    """A plain `scorer(estimator, X, y)` is called as it is, as in scikit-learn's searches."""
+    parameters = inspect.signature(scorer).parameters
+    return any(name == "sample_weight" or p.kind is p.VAR_KEYWORD for name, p in parameters.items())

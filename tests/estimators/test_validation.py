@@ -133,3 +133,10 @@ def test_a_callable_sees_the_rows_as_they_were_passed(rng, is_given):
     given = {"X_val": frame, "y_val": y, "sample_weight_val": weights} if is_given else {}
     model = AdaBoostClassifier(scoring=scoring, n_iter_no_change=2).fit(frame, y, weights, **given)
     assert model.validation_losses_.tolist() == [-1]
+
+
+def test_a_scorer_without_weights_serves_a_weighted_fit(rows):
+    training, given = rows
+    model = AdaBoostClassifier(class_weight={"yes": 3}, scoring=lambda m, X, y: m.score(X, y))
+    accuracy = model.fit(*training, **given).score(given["X_val"], given["y_val"])
+    assert model.validation_losses_[-1] == -accuracy

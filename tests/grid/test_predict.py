@@ -39,6 +39,8 @@ LEARNERS = [
 ]
 MODELS = [
     *LEARNERS,
+    SmoothSVC(kernel="poly", C=0.01, penalty="norm", probability=True),
+    SmoothSVC(kernel=lambda a, b: np.tanh(a @ b.T / 9), C=0.01, n_centers=30, random_state=0),
     *(
         AdaBoostClassifier(learner, n_estimators=12, random_state=0)
         for learner in [*LEARNERS, GaussianNB()]
@@ -55,7 +57,7 @@ MODELS = [
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
-@pytest.mark.parametrize("model", MODELS, ids=repr)
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 def test_grid_equals_predict(rng, model, n_classes):
     X, y = make_classification(
         300, 4, n_informative=4, n_redundant=0, n_classes=n_classes, random_state=0

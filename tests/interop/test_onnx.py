@@ -54,6 +54,7 @@ TREES = [
 LONE_PLANES = [
     Perceptron(random_state=0),
     *(SmoothSVC(kernel=kernel, C=0.1) for kernel in ("linear", "rbf", "poly")),
+    *(SmoothSVC(kernel=kernel, penalty="norm", probability=True) for kernel in ("linear", "rbf")),
 ]
 PLANES = [*LONE_PLANES, *map(_boosted, LONE_PLANES)]
 
@@ -163,7 +164,9 @@ def test_classes_without_weight(check, model, n_classes, weightless):
 
 
 @pytest.mark.parametrize("y", [[0, 1, 0, 1], [0, 1, 2, 1]], ids=str)
-@pytest.mark.parametrize("model", [*TREES[1:3], *TREES[7:10], PLANES[0], PLANES[4]], ids=repr)
+@pytest.mark.parametrize(
+    "model", [*TREES[1:3], *TREES[7:10], PLANES[0], _boosted(PLANES[0])], ids=repr
+)
 def test_models_without_a_split_or_a_round(check, model, y):
     with warnings.catch_warnings(action="ignore"):
         check(clone(model).fit(np.zeros((4, 2)), y), np.eye(2))
@@ -242,6 +245,7 @@ def test_what_cannot_be_exported_is_named(rng):
         (_boosted(GaussianNB()), r"boosts GaussianNB\(\)"),
         (make_pipeline(unknown_step, DecisionStump()), "FunctionTransformer"),
         (make_pipeline(SimpleImputer(add_indicator=True), Perceptron()), "adds or drops"),
+        (SmoothSVC(kernel=lambda a, b: a @ b.T), "kernel is callable"),
         (make_pipeline(preprocessing.PolynomialFeatures(), Perceptron()), "PolynomialFeatures"),
     ]:
         with pytest.raises(ValueError, match=name):
@@ -250,6 +254,8 @@ def test_what_cannot_be_exported_is_named(rng):
         to_onnx(
             make_pipeline(preprocessing.FunctionTransformer(), DecisionTree()).fit(*_mixed(rng))
         )
+    with pytest.raises(ValueError, match="kernel is precomputed"):
+        to_onnx(SmoothSVC(kernel="precomputed").fit(X @ X.T, y))
     with pytest.raises(NotFittedError):
         to_onnx(DecisionStump())
 

@@ -20,7 +20,7 @@ def add_outputs(graph: Graph, scores: str, fitted: Any) -> None:
         _add_probabilities(graph, scores, fitted)
     elif isinstance(fitted, LonePlanes):
         _add_label(graph, _highest(graph, scores, fitted, 0.0), fitted)
-        if temperature := getattr(fitted.members, "temperature", None):
+        if temperature := fitted.members.temperature:
             _add_softmax(graph, scores, temperature, fitted)
         else:
             _add_decisions(graph, scores, fitted)
