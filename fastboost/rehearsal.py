@@ -62,14 +62,14 @@ def _tree_tables(X: Array) -> list[Any]:
 def _tree_models() -> list[Any]:
     trees = [fastboost.DecisionStump(), fastboost.DecisionStump("error")]
     models: list[Any] = []
-    for depth, min_leaf in product((3, 7, None), (1, 2)):
+    for depth, min_leaf in product((3, None), (1, 2)):
         trees.append(fastboost.DecisionTree(depth, min_samples_leaf=min_leaf))
         regression_tree = fastboost.RegressionTree(depth, min_samples_leaf=min_leaf)
         models += [regression_tree, fastboost.AdaBoostRegressor(regression_tree, n_estimators=12)]
     models += [*trees, *(fastboost.AdaBoostClassifier(tree, n_estimators=12) for tree in trees)]
     for tree, variant in product((trees[0], trees[2], trees[-1]), ("SAMME.R", "gentle", "logit")):
         models.append(fastboost.AdaBoostClassifier(tree, n_estimators=12, algorithm=variant))
-    models += [fastboost.DecisionTree(depth, criterion="entropy") for depth in (3, 7, None)]
+    models += [fastboost.DecisionTree(depth, criterion="entropy") for depth in (3, None)]
     for variant in ("least_squares", "quantile"):
         models.append(fastboost.AdaBoostRegressor(algorithm=variant, n_estimators=12))
     return [*models, fastboost.AdaBoostClassifier(resample=True, n_iter_no_change=2)]

@@ -155,5 +155,5 @@ def _add_leaf_votes(
 
 
 def index_type(count: int) -> np.dtype[np.unsignedinteger]:
-    """The dtype of leaf and class indices. There are only two, so kernels compile few times."""
+    """The dtype of class indices. There are only two, so kernels compile few times."""
     return np.dtype(np.uint8 if count <= 256 else np.uint32)

@@ -103,7 +103,7 @@ def test_any_layout_and_dtype_gives_the_same_answer(name, argument):
         ("bfgs_update", "gradient_change", PAIR),
         ("best_stump", "y", PAIR),
         ("best_stump", "X", np.empty((0, 2))),
-        ("best_stump", "criterion", "entropy"),
+        ("best_stump", "criterion", "variance"),
         ("train_perceptron", "max_iter", 0),
         ("roulette", "size", -1),
         ("roulette", "size", 10**15),

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..._runtime import Array, Bundle, greater, inline, kernel, record_type
-from ...reweighting import index_type
 from ..nodes import NODE, TIE
 from .problem import Problem, weight_of
 
@@ -69,14 +68,15 @@ def new_growth(
 ) -> Growth:
     """Allocate for up to `n_nodes`."""
     n_nodes += 2
-    n_nodes -= 2 * (n_nodes == 257)  # depth 7 needs 255 nodes, which a byte can index
+    # Bytes would do for shallow trees, but each dtype has the whole search compiled again.
+    node_type = np.uint16 if n_nodes <= 2**16 else np.uint32
     return Growth(
         nodes=np.zeros(n_nodes, NODE),
         states=np.zeros(n_nodes, NODE_STATE),
         totals=np.zeros((n_nodes, problem.n_channels)),
         means=np.zeros(n_nodes),
         level=np.zeros(1, LEVEL),
-        node_of_row=np.zeros(n_rows, index_type(n_nodes)),
+        node_of_row=np.zeros(n_rows, node_type),
         shares=np.zeros(n_rows if problem.is_regression else 0),
         feature_ranks=np.zeros(n_shuffled, np.int64),
         directions=directions,

@@ -100,3 +100,12 @@ def test_leaves_keep_their_least_size_however_light_the_rows(rng, n_classes, min
     grower = new_grower(X, n_classes, counts, max_depth=depth, min_samples_leaf=min_leaf)
     grower.grow(_targets(rng, X, n_classes), 10 ** rng.uniform(-30, 0, 300))
     assert np.unique_counts(grower.leaves).counts.min() >= min_leaf
+
+
+@pytest.mark.slow
+def test_a_tree_of_more_nodes_than_two_bytes_can_number(rng):
+    X, labels = rng.random((200_000, 2)), rng.integers(2, size=200_000)
+    grower = new_grower(X, 2, max_depth=None)
+    tree = grower.grow(labels, np.ones(len(X)))
+    assert len(tree.nodes) > 2**16
+    np.testing.assert_array_equal(tree.values.argmax(axis=1)[grower.leaves], labels)
