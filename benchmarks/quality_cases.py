@@ -25,7 +25,7 @@ _TOLERANCE = 1.02
 _BUDGETS = (20, 80, 300)  # rounds; a recipe that needs more has failed
 
 _CLASSIFIER = AdaBoostClassifier(
-    DecisionTree(10, max_features=0.4),
+    DecisionTree(9, max_features=0.4),
     algorithm="gentle",
     learning_rate=0.2,
     l2_regularization=20,

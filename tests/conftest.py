@@ -30,6 +30,12 @@ def moons():
 
 
 @pytest.fixture(autouse=True)
+def _global_seed():
+    """Estimators without a seed draw from NumPy's global state, as do scikit-learn's ties."""
+    np.random.seed(0)  # noqa: NPY002
+
+
+@pytest.fixture(autouse=True)
 def _three_threads():
     """An odd count, whatever the machine, so that work is shared out unevenly."""
     fastboost.set_num_threads(3)

@@ -37,10 +37,10 @@ def test_an_unlimited_tree_learns_hundreds_of_classes(rng):
 
 
 def test_apply_groups_rows_as_scikit_learn_does():
-    X, y = make_classification(500, 6, random_state=0)
+    X, y = make_classification(500, 6, flip_y=0.5, random_state=0)  # no node is pure
     X, untied = X.astype(np.float32).astype(float), np.random.default_rng(0).uniform(1, 2, 500)
     ours, theirs = (
-        cls(max_depth=3, min_samples_leaf=20).fit(X, y, untied).apply(X)
+        cls(max_depth=3, min_samples_leaf=20, random_state=0).fit(X, y, untied).apply(X)
         for cls in (DecisionTree, DecisionTreeClassifier)
     )
     np.testing.assert_array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
@@ -101,7 +101,7 @@ def test_scikit_learns_trees_give_its_rounds_on_our_kernels(rng, settings, edges
     y = np.digitize(signal, edges[: 1 if "monotonic_cst" in settings else 2])
     tree = DecisionTreeClassifier(**{"min_weight_fraction_leaf": 0.01} | settings)
     ours, theirs = (
-        module.AdaBoostClassifier(tree, n_estimators=5).fit(X, y, weights)
+        module.AdaBoostClassifier(tree, n_estimators=5, random_state=0).fit(X, y, weights)
         for module in (fastboost, ensemble)
     )
     assert ours.compiled_
@@ -116,7 +116,8 @@ def test_scikit_learns_trees_give_its_rounds_on_our_kernels(rng, settings, edges
 def test_regression_trees_take_scikit_learns_settings(rng, settings):
     (X, y), settings = _noisy_table(rng), {"max_depth": None, "min_samples_leaf": 9} | settings
     ours, theirs = (
-        cls(**settings).fit(X, y).predict(X) for cls in (RegressionTree, DecisionTreeRegressor)
+        cls(**settings, random_state=0).fit(X, y).predict(X)
+        for cls in (RegressionTree, DecisionTreeRegressor)
     )
     np.testing.assert_allclose(ours, theirs)
 

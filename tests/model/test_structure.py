@@ -21,7 +21,7 @@ def test_a_classifiers_arrays_are_scikit_learns(rng, criterion):
     X, y = noisy_classes(3)
     weights, options = rng.random(len(y)), {"criterion": criterion, "min_samples_leaf": 25}
     model = DecisionTree(4, **options).fit(X, y, weights)
-    peer = DecisionTreeClassifier(max_depth=4, **options).fit(X, y, weights)
+    peer = DecisionTreeClassifier(max_depth=4, random_state=0, **options).fit(X, y, weights)
     ours, theirs, order = model.tree_, peer.tree_, _in_level_order(peer.tree_)
     assert _in_level_order(ours) == list(range(theirs.node_count))
     for name in ("feature", "threshold", "value", "impurity"):
@@ -37,7 +37,7 @@ def test_a_regressor_has_values_only_in_its_leaves():
     X, _ = noisy_classes(2)
     y = X[:, 0] * X[:, 1]
     ours = RegressionTree(3, min_samples_leaf=25).fit(X, y).tree_
-    theirs = DecisionTreeRegressor(max_depth=3, min_samples_leaf=25).fit(X, y).tree_
+    theirs = DecisionTreeRegressor(max_depth=3, min_samples_leaf=25, random_state=0).fit(X, y).tree_
     is_leaf = ours.children_left == -1
     np.testing.assert_allclose(ours.value[is_leaf], theirs.value[_in_level_order(theirs)][is_leaf])
     assert np.isnan(ours.value[~is_leaf]).all()
