@@ -70,8 +70,8 @@ and `pytest benchmarks` name any rival that is missing. One that is installed an
 - "Time to LightGBM's quality" fits one of [the guide's two recipes](guide.md#get-a-good-model) for
   as many rounds as it first takes to come within 2% of the held-out loss of LightGBM's defaults:
   1 - AUC, log loss for many classes, or 1 - R². That loss stands in the accuracy column. A speed-up
-  of 0 means that 300 rounds did not get there. The recipes were chosen on another split of adult,
-  magic, phoneme, spambase and California housing.
+  of 0 means that 300 rounds did not get there. The recipes were chosen on another split of these
+  tables, apart from mushroom and mnist_5k.
 - A rival marked * did a part of the rounds or rows, and its time is scaled up.
 - "Ten times the rows" starts from 20,000 × 20 with 3 classes. A figure of 1× is linear growth.
 - Accuracy is on held-out rows (R² for regression), fastboost's first. For a grid it is the share of
