@@ -141,3 +141,11 @@ def test_the_default_penalty_takes_an_indefinite_kernel(moons):
 def test_bad_settings_are_named(moons, settings, message):
     with pytest.raises(ValueError, match=message):
         SmoothSVC(**settings).fit(*moons)
+
+
+@pytest.mark.parametrize(("size", "C"), [(0.0, 1.0), (1e-25, 1.0), (1.0, 1e-25), (1.0, 1e-60)])
+def test_a_vanishing_kernel_or_loss_leaves_the_mean_label(moons, size, C):
+    X, y = moons[0], np.arange(400) % 4 == 0
+    K = size * _gaussian(X)
+    model = SmoothSVC(penalty="norm", kernel="precomputed", C=C).fit(K, y)
+    np.testing.assert_allclose(model.decision_function(K), -0.5, atol=0.02)

@@ -29,8 +29,9 @@ def solve_dual(gram: Array, signs: Array, costs: Array, stop: Stop) -> list[Solu
     None if that takes longer than Newton's method would, or needs more digits than float32 has.
     """
     n_rows, lengths = len(gram), gram.diagonal()
-    is_absent = costs < 1e-20 / max(float(lengths.max()), 1e-30)
-    ridges = (1 / np.where(is_absent, 1.0, costs)).astype(np.float32)
+    # A row is left out only if it counts for nothing beside the kernel and beside the other rows.
+    is_absent = costs < 1e-20 * min(1 / max(float(lengths.max()), 1e-30), costs.max())
+    ridges = (1 / np.where(is_absent, 1.0, costs).clip(1e-30)).astype(np.float32)
     diagonal = lengths + ridges
     if not 1e-20 < diagonal.min() <= diagonal.max() < 1e28:
         return None
