@@ -135,6 +135,7 @@ def test_the_default_penalty_takes_an_indefinite_kernel(moons):
         ({"kernel": lambda X, Y: 1.0}, "kernel function returned must be 2-dim"),
         ({"kernel": lambda X, Y: X @ (Y + 1).T, "penalty": "norm"}, "symmetric"),
         ({"kernel": lambda X, Y: -X @ Y.T, "penalty": "norm"}, "positive semi-definite"),
+        ({"kernel": lambda X, Y: 1 - _gaussian(X, Y), "penalty": "norm"}, "as distances do"),
         ({"kernel": "poly", "degree": 200, "gamma": 100, "penalty": "norm"}, "overflows"),
     ],
 )

@@ -43,7 +43,7 @@ class TaskKernel:
         centers.fill(X, out, symmetric=len(X) == len(centers.points))
         return out
 
-    def check_symmetric(self) -> None:
+    def check_has_norm(self) -> None:
         """Judged on a sample of the rows. Only a user's kernel function can fail."""
         if not self._is_given:
             return
@@ -51,8 +51,15 @@ class TaskKernel:
         rows = np.arange(0, len(X), 1 + len(X) // _CHECKED_ROWS)
         values = np.empty((len(rows), len(rows)))
         self.centers_at(rows).fill(X[rows], values)
-        if np.abs(values - values.T).max() > 1e-4 * np.abs(values).max():
+        largest, squares = np.abs(values).max(), values.diagonal()
+        if np.abs(values - values.T).max() > 1e-4 * largest:
             raise ValueError('penalty="norm" needs a symmetric kernel function, and this is not')
+        if (squares + squares[:, None] - 2 * values).min() < -0.1 * largest:  # |x - z|^2
+            raise ValueError(
+                'penalty="norm" needs a positive semi-definite kernel function, but this one '
+                'rates two rows above a row with itself, as distances do; penalty="coefficients" '
+                "takes any"
+            )
 
 
 def given_rows(task: Task) -> Array:

@@ -30,7 +30,7 @@ class SVMLearner(Learner):
             task, kernel.centers_at, settings.C, settings.n_centers, all_up_to, settings.seed
         )
         if settings.is_norm:
-            kernel.check_symmetric()
+            kernel.check_has_norm()
             if len(sample.rows) == len(task.X):
                 return DualTrainer(task, settings, kernel, sample.rows)
         check_solver_fits(len(task.X), len(sample.rows), "set a smaller n_centers")
