@@ -150,3 +150,8 @@ def test_a_vanishing_kernel_or_loss_leaves_the_mean_label(moons, size, C):
     K = size * _gaussian(X)
     model = SmoothSVC(penalty="norm", kernel="precomputed", C=C).fit(K, y)
     np.testing.assert_allclose(model.decision_function(K), -0.5, atol=0.02)
+
+
+def test_real_boosting_says_why_probability_is_not_enough(moons):
+    with pytest.raises(ValueError, match="SmoothSVC has it only when alone"):
+        AdaBoostClassifier(SmoothSVC(probability=True), algorithm="SAMME.R").fit(*moons)

@@ -12,7 +12,9 @@ class Real(Variant):
         return log_share_votes(class_weights, half_row)
 
     def _unmet_need(self, learner: Learner) -> str | None:
-        return None if learner.gives_shares else "a learner with predict_proba, such as a tree"
+        if learner.gives_shares:
+            return None
+        return "a learner with predict_proba, such as a tree (SmoothSVC has it only when alone)"
 
     def _booster(self, task: Task, rate: float, l2: float) -> Booster:
         return super()._booster(task._replace(output="shares"), rate, l2)
