@@ -19,6 +19,7 @@ _IMPURITIES = {
     "entropy": lambda shares: entr(shares).sum(axis=1) / np.log(2),
     "error": lambda shares: 1 - shares.max(axis=1),
 }
+_IMPURITIES["log_loss"] = _IMPURITIES["entropy"]
 
 
 @dataclass(frozen=True, eq=False)

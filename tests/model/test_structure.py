@@ -16,7 +16,7 @@ def _in_level_order(tree):
     return order
 
 
-@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "log_loss"])
 def test_a_classifiers_arrays_are_scikit_learns(rng, criterion):
     X, y = noisy_classes(3)
     weights, options = rng.random(len(y)), {"criterion": criterion, "min_samples_leaf": 25}
