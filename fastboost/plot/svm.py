@@ -50,6 +50,8 @@ def find_support(model: Any, X: Any, plane: Plane) -> NDArray[Any]:
     _check_plane(plane)
     last = last_step(model)
     if not hasattr(last, "support_vectors_"):
+        if hasattr(last, "estimators_"):
+            raise ValueError("support_vectors needs an SVM alone, or one member of an ensemble")
         raise ValueError('support_vectors needs an SVM that has them: SmoothSVC(penalty="norm")')
     vectors = last.support_vectors_
     if not vectors.shape[0]:  # a precomputed kernel has only their indices

@@ -44,6 +44,7 @@ def test_what_has_no_margin_or_support_is_refused(moons):
         (AdaBoostClassifier().fit(X, y), X, "margins", "needs an SVM"),
         (SVC().fit(X, np.arange(400) % 3), X, "margins", "one against the rest"),
         (SVC().fit(X[:, :1], y), X[:, :1], "margins", "two features"),
+        (AdaBoostClassifier().fit(X, y), X, "support_vectors", "one member"),
         (DecisionStump().fit(X, y), X, "support_vectors", "needs an SVM"),
         (make_pipeline(StandardScaler(), SVC()).fit(X, y), X[::-1], "support_vectors", "its fit"),
     ]:
