@@ -117,6 +117,7 @@ def test_fork_after_use():
         np.testing.assert_array_equal(workers.apply_async(_scores).get(120), expected)
 
 
+@pytest.mark.slow
 def test_joblib_workers_share_the_cores():
     def threads():
         return fastboost.get_num_threads()

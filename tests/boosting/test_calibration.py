@@ -66,6 +66,7 @@ def _least_loss(model, X, y):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_probabilities_hold_on_new_rows_at_every_stage(learner, algorithm, n_rounds, n_classes):
     X, y, X_new, y_new = _overlapping(n_classes)
     model = AdaBoostClassifier(learner, n_estimators=n_rounds, algorithm=algorithm, random_state=0)

@@ -171,6 +171,7 @@ def test_variants_match_the_reference(rng, algorithm, n_classes, depth):
 
 
 @given(rngs, st.sampled_from(["linear", "square", "exponential"]))
+@pytest.mark.slow
 def test_r2_matches_the_reference(rng, loss):
     X, options = _table_with_gaps(rng), {"n_estimators": 5, "loss": loss}
     y = np.nansum(X**2, axis=1)
@@ -189,6 +190,7 @@ def test_logit_settles_at_the_class_rates(rates):
     np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], rates, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_logit_ranks_a_rare_class_as_well_as_gradient_boosting():
     logit = AdaBoostClassifier(algorithm="logit", n_estimators=100)
     peer = HistGradientBoostingClassifier(max_depth=1, learning_rate=0.3, early_stopping=False)

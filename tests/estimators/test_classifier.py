@@ -108,6 +108,7 @@ def test_matches_scikit_learn(n_classes, depth):
     np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
 
 
+@pytest.mark.slow
 def test_spirals_over_many_seeds():
     X, y = datasets.make_spirals()
     models = [

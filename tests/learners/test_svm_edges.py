@@ -32,6 +32,7 @@ def _classes_of_centers(model, X, y):
 
 @pytest.mark.parametrize("n_centers", ["auto", 40, 300])
 @pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.slow
 def test_rare_classes_are_predicted(rng, n_centers, is_weighted):
     X, y = _with_rare_classes(rng)
     weights = rng.uniform(0.2, 3, len(y)) if is_weighted else None
@@ -47,6 +48,7 @@ def test_boosted_svms_predict_rare_classes(rng):
     assert _least_recall(model, X, y) > 0.98
 
 
+@pytest.mark.slow
 def test_many_rare_classes_are_predicted(rng):
     X, y = _with_rare_classes(rng, 4000, n_rare=30, size=5, radius=40)
     assert _least_recall(SmoothSVC(gamma=0.3, random_state=0).fit(X, y), X, y) > 0.95
@@ -86,6 +88,7 @@ def test_centres_go_where_the_weight_is():
         (load_breast_cancer, 7, 100),
     ],
 )
+@pytest.mark.slow
 def test_huge_polynomial_values_still_separate_a_standardised_table(load, degree, gamma):
     X, y = load(return_X_y=True)
     X, y = scale(X[:180]), y[:180]
@@ -94,6 +97,7 @@ def test_huge_polynomial_values_still_separate_a_standardised_table(load, degree
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("options", [{"solver": "bfgs"}, {"n_centers": 60, "random_state": 0}])
+@pytest.mark.slow
 def test_huge_polynomial_values_are_learned_in_other_settings(options):
     X, y = load_iris(return_X_y=True)
     model = SmoothSVC(kernel="poly", degree=7, gamma=100, **options)

@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionStump, datasets, plot
 
 
+@pytest.mark.slow
 def test_a_gif_ends_on_each_rounds_regions_weights_and_error(moons, tmp_path):
     X, y = moons
     model = make_pipeline(StandardScaler(), AdaBoostClassifier()).fit(X, y)
