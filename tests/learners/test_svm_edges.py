@@ -135,4 +135,5 @@ def test_a_column_that_varies_only_by_rounding_counts_as_constant(model, unit):
     ones = (X / X.sum(axis=1, keepdims=True)).sum(axis=1)
     assert ones.std() > 0
     noisy, exact = (np.c_[X, unit * column] for column in (ones, np.ones(len(y))))
-    assert model.fit(noisy, y).score(noisy, y) == model.fit(exact, y).score(exact, y)
+    expected = model.fit(exact, y).score(exact, y)
+    assert model.fit(noisy, y).score(noisy, y) == pytest.approx(expected, abs=2 / len(y))

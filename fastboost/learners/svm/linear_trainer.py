@@ -13,9 +13,8 @@ from ..protocol import Task
 from .settings import SVMSettings
 from .trainer import SVMTrainer, collect
 
-_LARGEST_SHIFT = (
-    1e4  # a constant column only shifts the intercept, and a large shift cancels digits
-)
+# A constant column only shifts the intercept, and a large shift cancels digits.
+_LARGEST_SHIFT = 1e4
 _ON_MARGIN = 1e-9  # under a huge C, a support vector's slack is lost in rounding
 
 
