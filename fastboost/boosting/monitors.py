@@ -30,7 +30,7 @@ class Validation(NamedTuple):
 
     rows: Task
     # From the model so far and its scores on those rows to a loss; None for the model's own loss.
-    judge: Callable[[Ensemble, Task, Array], float] | None
+    judge: Callable[[Ensemble, Array], float] | None
 
 
 class EarlyStopping:
@@ -64,7 +64,7 @@ class EarlyStopping:
             self.temperatures.append(fit_temperature(*arguments))
             model = model.with_temperatures(self.temperatures[-1]) if self._judge else model
         if self._judge:
-            loss = self._judge(model, rows, scores)
+            loss = self._judge(model, scores)
         elif self.temperatures:
             loss = smoothed_log_loss(*arguments, self.temperatures[-1])
         else:

@@ -55,7 +55,10 @@ def set_aside(
     if scorer is None:
         return task, Validation(rows, None)
     shown = _as_given(estimator, task, source, places) if callable(estimator.scoring) else rows.X
-    return task, Validation(rows, partial(_judge, estimator, scorer, shown))
+    y = rows.targets if rows.classes is None else rows.classes[rows.targets]
+    if rows.weights.min() < rows.weights.max() and _takes_weights(scorer):
+        scorer = partial(scorer, sample_weight=rows.weights * rows.total_weight)
+    return task, Validation(rows, partial(_judge, estimator, scorer, shown, y))
 
 
 def _read_given(estimator: Any, task: Task, source: Given) -> Task:
@@ -98,17 +101,14 @@ def _as_given(estimator: Any, task: Task, source: Given, places: Array) -> Any:
 
 
 def _judge(
-    estimator: Any, scorer: Any, shown: Any, model: Ensemble, rows: Task, scores: Array
+    estimator: Any, scorer: Any, shown: Any, y: Array, model: Ensemble, scores: Array
 ) -> float:
     """The negated score. The model answers from `scores`, or the cost would be quadratic."""
     stage = copy.copy(estimator)._hold(model)
     compute = stage._scores
     stage._scores = lambda X: scores.copy() if X is shown else compute(X)
-    y = rows.targets if rows.classes is None else rows.classes[rows.targets]
-    is_weighted = rows.weights.min() < rows.weights.max() and _takes_weights(scorer)
-    weights = {"sample_weight": rows.weights * rows.total_weight} if is_weighted else {}
     try:
-        score = float(scorer(stage, shown, y, **weights))
+        score = float(scorer(stage, shown, y))
     finally:
         del stage._scores  # a cycle, which would keep every round's model alive
     if not math.isfinite(score):
