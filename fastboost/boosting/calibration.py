@@ -51,7 +51,7 @@ def calibrate(
     are_discrete_stumps = are_stumps and ensemble.tolerance > 0
     in_pilot = None
     if fit_pilot and not (are_discrete_stumps and len(members) <= _FEW_STUMPS):
-        in_pilot = choose_pilot_rows(task, enough_rows)
+        in_pilot = choose_pilot_rows(task, enough_rows, members)
     if not fit_pilot or (in_pilot is None and are_discrete_stumps):  # theirs hardly moves
         return ensemble.with_temperatures(_best_temperature(scores, task))
 

@@ -62,6 +62,10 @@ class Members(ABC):
         """The sum of the members' importances, each of which sums to its weight or to 0."""
         raise AttributeError("feature_importances_ needs a learner that has them, such as a tree")
 
+    def row_keys(self, X: Any) -> Array | None:
+        """[row]: an order for sampling, if different tables can describe the same rows."""
+        return None
+
     def thresholds(self, feature: int) -> Array | None:
         """The only values of a numeric feature at which the votes change, if there are few."""
         return None

@@ -130,6 +130,9 @@ class PlaneMembers(Members):
                 ops.add_choice_votes(choices[None], alpha, scores)
                 yield
 
+    def row_keys(self, X: Any) -> Array:
+        return self.part(0, 1).decision_values(X)[:, 0]
+
     def surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
         grid = self._grid(at, features, xs)
         return partial(grid.votes, alphas=self.alphas) if grid else None

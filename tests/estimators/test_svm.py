@@ -91,10 +91,12 @@ def test_given_kernels_match_the_built_in_one(moons, penalty, n_centers, boostin
         model = SmoothSVC(
             kernel=kernel, gamma=2, penalty=penalty, n_centers=n_centers, tol=1e-12, random_state=0
         )
-        if boosting is not None:
+        if boosting is None:
+            model.set_params(probability=True)
+        else:
             model = AdaBoostClassifier(model, n_estimators=3, random_state=0, **boosting)
         model = pickle.loads(pickle.dumps(model.fit(table, y, weights)))
-        answers.append(model.decision_function(new_table))
+        answers.append([model.decision_function(new_table), model.predict_proba(new_table)[:, 1]])
     np.testing.assert_allclose(answers[1:], [answers[0]] * 2, atol=1e-4)
 
 

@@ -60,7 +60,8 @@ class SVMTrainer(PlaneTrainer):
         def decide(shares: Array) -> Array:
             return self.decisions(self.minimize(shares, task.total_weight))
 
-        return planes._replace(temperature=held_out_temperature(task, decide))
+        temperature = held_out_temperature(task, self.decisions(planes), decide)
+        return planes._replace(temperature=temperature)
 
     def classify(self, planes: Planes) -> Array:
         return margins.choose_classes(self.decisions(planes), len(planes.coef))[0]
