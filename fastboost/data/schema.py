@@ -109,6 +109,23 @@ class Schema:
             rules.warn_if_mostly_new(cells, codes, label)
         return cells.spread(codes)
 
+    def given_columns(self, X: Any) -> dict[int, Any]:
+        """By index, at least the categorical columns of a later table, with their cells unread."""
+        if records.is_records(X):
+            X = records.as_objects(records.pick_cells(X, self.labels))
+        elif (frame := as_frame(X)) is not None:
+            X = frame
+        return open_table(X, self.categories, accept_sparse=True).pending
+
+    def refuse_infinity(self, values: Any) -> None:
+        """`read` leaves this to the trees' kernels, which find it as they pass over the rows."""
+        if isinstance(values, np.ndarray):
+            columns = np.flatnonzero(np.isinf(values).any(axis=0))
+        else:
+            columns = values.indices[np.isinf(values.data)]
+        if len(columns):
+            raise ValueError(f"X contains infinity in column {self.labels[columns[0]]!r}")
+
     def state(self) -> State:
         return {
             "n_features": self.n_features,

@@ -67,17 +67,10 @@ def _read_given(estimator: Any, task: Task, source: Given) -> Task:
         if not rows.weights.all():
             rows = rows.take(np.flatnonzero(rows.weights))
         if task.schema.accepts == "any":  # kernels would find it in mid-fit, and blame X
-            _refuse_infinity(rows)
+            task.schema.refuse_infinity(rows.X)
     except ValueError as error:
         raise ValueError(f"X_val, y_val or sample_weight_val does not fit: {error}") from None
     return rows
-
-
-def _refuse_infinity(rows: Task) -> None:
-    X = rows.X
-    columns = np.isinf(X).nonzero()[1] if isinstance(X, np.ndarray) else X.indices[np.isinf(X.data)]
-    if len(columns):
-        raise ValueError(f"column {rows.schema.labels[columns[0]]!r} contains infinity")
 
 
 def _hold_out(task: Task, fraction: float, seed: int) -> tuple[Array, Array]:

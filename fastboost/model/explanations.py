@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..data import Schema
-from ..data.containers import as_frame, open_table
 from ..ops._checks import check_fits
 from ..ops._runtime import Array
 from ..ops.trees.explain.shapley import shap_values
-from ..ops.trees.predict.reading import find_bad_column
 from .fitted import Fitted
 from .lone import LoneTree
 from .median import MedianEnsemble
@@ -88,15 +86,6 @@ def feature_names(schema: Schema) -> list[str]:
     return [label if isinstance(label, str) else f"x[{label}]" for label in schema.labels]
 
 
-def _read(schema: Schema, X: Any, owner: str) -> Any:
-    """What `predict` would take."""
-    rows = schema.read(X, owner)
-    if np.isinf(rows if isinstance(rows, np.ndarray) else rows.data).any():
-        column = find_bad_column(rows, slice(None), allow_nan=True)
-        raise ValueError(f"X contains infinity in column {schema.labels[column]!r}")
-    return rows
-
-
 def _as_given(schema: Schema, X: Any, rows: Any) -> Array:
     """A dense copy, with categories in place of codes, and unknown ones as they were given."""
     if not isinstance(rows, np.ndarray):
@@ -104,10 +93,7 @@ def _as_given(schema: Schema, X: Any, rows: Any) -> Array:
     if not schema.categories:
         return rows.astype(np.float64)
     data = np.empty(rows.shape, object, order="F")
-    frame = as_frame(X)
-    open_columns = cache(
-        partial(open_table, X if frame is None else frame, schema.categories, True)
-    )
+    given_columns = cache(partial(schema.given_columns, X))
     for index, column in enumerate(rows.T):
         if (known := schema.categories.get(index)) is None:
             data[:, index] = column
@@ -116,5 +102,12 @@ def _as_given(schema: Schema, X: Any, rows: Any) -> Array:
         codes = np.where(is_unknown, len(known), column).astype(np.intp)
         data[:, index] = np.array([*known, None], object).take(codes)
         if is_unknown.any():  # only then is the table opened again, which is slow
-            data[is_unknown, index] = np.asarray(open_columns().pending[index], object)[is_unknown]
+            data[is_unknown, index] = np.asarray(given_columns()[index], object)[is_unknown]
     return data
+
+
+def _read(schema: Schema, X: Any, owner: str) -> Any:
+    """What `predict` would take."""
+    rows = schema.read(X, owner)
+    schema.refuse_infinity(rows)
+    return rows

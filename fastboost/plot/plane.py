@@ -8,11 +8,11 @@ from matplotlib.axis import Axis
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..data import find_feature
+from ..data import find_feature, records
 from ..data.categories import FEW_CATEGORIES, find_codes
 from ..data.columns import Distinct, read_column
 from ..data.containers import as_frame, column_labels, is_frame, open_table
-from ..data.frames import repeat_first_row
+from ..data.frames import frame_of, repeat_first_row
 from ..data.spelling import in_order, is_missing
 from ..grid import find_features, own_fit, predict_grid, read_row, same_labels
 from ..grid.request import METHODS
@@ -28,6 +28,9 @@ class Plane:
     """
 
     def __init__(self, model: Any, X: Any, features: Any, at: Any) -> None:
+        if records.is_records(X):
+            names = list(getattr(model, "feature_names_in_", records.record_labels(X)))
+            X = frame_of(names, records.pick_cells(X, names))
         self.model, frame, fitted = model, as_frame(X), own_fit(model)
         X, count = X if frame is None else frame, model.n_features_in_
         chosen, self._frame = _find_axes(model, features), frame

@@ -7,10 +7,11 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
-from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionTree, Perceptron
+from fastboost import AdaBoostClassifier, AdaBoostRegressor, DecisionTree, Perceptron, plot
 
 ROW = {"age": 0.5, "city": "Oslo", "zone": 2}
 
@@ -112,3 +113,12 @@ def test_a_model_without_names_says_so(moons):
 def test_a_fit_needs_the_same_keys_in_all(X, message):
     with pytest.raises(ValueError, match=message):
         DecisionTree().fit(X, [0, 1])
+
+
+def test_records_with_new_categories_are_explained_and_drawn():
+    rows = [{"age": age, "city": city} for age, city in zip(range(6), "ababab", strict=True)]
+    model = AdaBoostClassifier().fit(rows, [0, 1, 0, 1, 0, 1])
+    new = [{"city": "z", "age": 1}, {"city": None, "age": 2}, {"city": "b", "age": 3}]
+    assert model.explain(new, rows).data.tolist() == [[1, "z"], [2, None], [3, "b"]]
+    drawn = plot.decision_regions(model, new + rows, ax=Figure().subplots())
+    assert len(drawn.points[0].get_offsets()) == 7

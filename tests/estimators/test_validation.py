@@ -95,10 +95,10 @@ def test_a_warm_start_judges_the_earlier_rounds_too(rows):
         ({"y_val": ["maybe"] * 100}, "y_val.*'maybe'"),
         ({"y_val": [0, 1] * 50}, "y_val.*never saw"),
         ({"sample_weight_val": [1, 2]}, "sample_weight_val.*one per row"),
-        ({"X_val": np.full((100, 6), np.inf)}, "X_val.*column 0 contains infinity"),
+        ({"X_val": np.full((100, 6), np.inf)}, "X_val.*infinity in column 0"),
         (
             {"X_val": sparse.eye_array(100, 6, k=2).tocsr() * np.inf},
-            "X_val.*column 2 contains infinity",
+            "X_val.*infinity in column 2",
         ),
     ],
 )
