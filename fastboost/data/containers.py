@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array  # both are documented
 
 from ..ops._runtime import Array
+from ..ops.trees.inputs import as_csr
 
 _BLOCK_CELLS = 2**18
 _PLAIN_NUMBERS = {nw.Float64(), nw.Float32(), nw.Int64(), nw.Int32()}  # float64 holds them together
@@ -86,7 +87,7 @@ def open_table(X: Any, coded: Collection[int], accept_sparse: bool) -> Opened:
             return _open_pandas(X, coded) if hasattr(X, "iloc") else _open_frame(X, coded)
         X = _as_array(X, accept_sparse, keep_integers=bool(coded))
     if type(X) is not np.ndarray:
-        X = _canonical(X)
+        X = as_csr(X)
         if not coded:
             return Opened(X if X.dtype.char in "df" else X.astype(np.float64), {})
         X = X.toarray()  # the table of the fit was dense too
@@ -122,18 +123,6 @@ def _as_array(X: Any, accept_sparse: bool, keep_integers: bool) -> Any:
 
 def _objects(array: Array) -> Array:
     return (np.strings.decode(array) if array.dtype.kind == "S" else array).astype(object)
-
-
-def _canonical(X: Any) -> Any:
-    """CSR without duplicates, which are added in the matrix's own dtype, as `toarray` does."""
-    X = X.tocsr()
-    # A view is checked, because SciPy's check may rewrite the matrix that it is given.
-    view = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
-    view.check_format()
-    if not view.has_canonical_format:
-        view = view.copy()
-        view.sum_duplicates()
-    return view
 
 
 def _open_frame(X: Any, coded: Collection[int]) -> Opened:

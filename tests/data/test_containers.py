@@ -239,3 +239,11 @@ def test_a_foreign_learner_may_take_three_dimensions(rng):
     assert model.score(X, X[:, 1, 2] > 0) == 1
     with pytest.raises(ValueError, match="1 features, but AdaBoostClassifier is expecting 2"):
         model.predict(X[:, :1])
+
+
+def test_a_sparse_matrix_with_a_bad_index_is_refused_before_it_is_converted():
+    X = sparse.csc_array(np.eye(4))
+    model = DecisionTree().fit(X, [0, 1, 0, 1])
+    X.indices[2] = 10**9
+    with pytest.raises(ValueError, match="not a valid sparse matrix"):
+        model.predict(X)

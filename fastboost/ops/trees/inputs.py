@@ -21,7 +21,8 @@ _SAMPLE = 256  # rows in which classes are looked for
 def as_table(X: Any) -> Any:
     """A read-only array of real numbers with NaN for missing values, or a canonical CSR matrix."""
     if hasattr(X, "tocsr"):
-        return _as_csr(X)
+        X = as_csr(X)
+        return X if X.dtype.char in "df" else X.astype(np.float64)
     try:
         X = _with_nan_for_missing(X)
     except (TypeError, ValueError) as error:
@@ -50,8 +51,11 @@ def _with_nan_for_missing(X: Any) -> Any:
     return cells
 
 
-def _as_csr(X: Any) -> Any:
-    """SciPy's conversions trust the indices, and its checks rewrite a matrix: check a new one."""
+def as_csr(X: Any) -> Any:
+    """A sparse matrix as CSR without duplicates.
+
+    SciPy's conversions trust the indices, and its checks rewrite a matrix, so a new one is checked.
+    """
     if X.ndim != 2 or X.dtype.kind not in "fiub":
         raise ValueError(f"X must be a table of real numbers, got shape {X.shape} of {X.dtype}")
     try:
@@ -69,7 +73,7 @@ def _as_csr(X: Any) -> Any:
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()  # in its own dtype, as `toarray` does
-    return X if X.dtype.char in "df" else X.astype(np.float64)
+    return X
 
 
 def as_category_counts(n_categories: Any, n_features: int) -> Array:
