@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.planes import Planes
-from ..ops._runtime import Array, run_tasks
+from ..ops._runtime import Array
+from ..ops._runtime.results import map_tasks
 from ..ops.perceptron import Hyperplane, run_sweeps
 from ..ops.standardize import standardize
 from .planes import PlaneTrainer
@@ -33,14 +34,13 @@ class PerceptronTrainer(PlaneTrainer):
 
     def train(self, weights: Array) -> Planes:
         steps = weights[self._order] * len(weights)
-        found: dict[int, Hyperplane] = {}
 
-        def train_plane(index: int) -> None:
+        def train_plane(index: int) -> Hyperplane:
             signed = np.where(self._labels == self.positive_classes[index], steps, -steps)
-            found[index] = run_sweeps(self._rows, signed, self._max_iter)
+            return run_sweeps(self._rows, signed, self._max_iter)
 
-        run_tasks(train_plane, len(self.positive_classes), cost=self._rows.size * self._max_iter)
-        planes = [found[index] for index in range(len(found))]
+        cost = self._rows.size * self._max_iter
+        planes = map_tasks(train_plane, len(self.positive_classes), cost)
         coef = np.array([plane.coef for plane in planes]) / self._scales
         intercept = np.array([plane.intercept for plane in planes]) - coef @ self._means
         return Planes(coef, intercept, max(plane.n_iter for plane in planes))

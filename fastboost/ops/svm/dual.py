@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from .. import tuning
-from .._runtime import Array, greater, inline, kernel, lesser, run_tasks, wide_vectors
+from .._runtime import Array, greater, inline, kernel, lesser, wide_vectors
+from .._runtime.results import all_or_none, map_tasks
 from .loss import Solution, Stop
 
 type Single = Any  # a float32, which one float64 in an expression would widen
@@ -37,9 +38,8 @@ def solve_dual(gram: Array, signs: Array, costs: Array, stop: Stop) -> list[Solu
         return None
     most_steps = n_rows * min(stop.max_iter, tuning.most_dual_sweeps(n_rows))
     steps_per_call = 1 + int(tuning.LONGEST_TASK_COST) // n_rows
-    solutions: dict[int, Solution] = {}
 
-    def solve(plane: int) -> None:
+    def solve(plane: int) -> Solution | None:
         alphas, y = np.zeros(n_rows), signs[plane]
         bars = np.array([(y < 0) | is_absent, (y > 0) | is_absent]) * _BARRED
         wishes, gains, n_steps = y.astype(np.float32), np.empty(n_rows, np.float32), 0
@@ -52,15 +52,13 @@ def solve_dual(gram: Array, signs: Array, costs: Array, stop: Stop) -> list[Solu
                 break
         converged, n_iter = high - low < stop.tol, -(-n_steps // n_rows)
         error = _LARGEST_ERROR * np.sqrt(alphas**2 @ lengths * lengths.max())
-        if error < stop.tol and (converged or n_iter == stop.max_iter):
-            bias = wishes[alphas != 0].mean(dtype=float) if alphas.any() else y[~is_absent].mean()
-            value = float(alphas @ (y + wishes)) / 2
-            solutions[plane] = Solution(np.append(alphas, bias), value, n_iter, converged)
+        if not (error < stop.tol and (converged or n_iter == stop.max_iter)):
+            return None
+        bias = wishes[alphas != 0].mean(dtype=float) if alphas.any() else y[~is_absent].mean()
+        value = float(alphas @ (y + wishes)) / 2
+        return Solution(np.append(alphas, bias), value, n_iter, converged)
 
-    run_tasks(solve, len(signs), cost=len(signs) * n_rows * (100 + n_rows / 2))
-    return (
-        [solutions[plane] for plane in range(len(signs))] if len(solutions) == len(signs) else None
-    )
+    return all_or_none(map_tasks(solve, len(signs), len(signs) * n_rows * (100 + n_rows / 2)))
 
 
 @kernel()

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .. import tuning
-from .._runtime import kernel, run_tasks, serial_blas
+from .._runtime import kernel, serial_blas
+from .._runtime.results import map_tasks
 from .bfgs import PATIENCE, proves_minimum, symmetric_product, update_inverse_hessian
 from .hessian import Hessian
 from .line_search import ROUNDING
@@ -26,17 +27,16 @@ _least_value, _proves_minimum = kernel("reassoc")(least_value), kernel()(proves_
 def solve_large(problems: Sequence[Problem], method: str, stop: Stop) -> list[Solution]:
     """Solve problems that differ only in their signs."""
     n_rows, n_columns = problems[0].design.shape
-    solutions: dict[int, Solution] = {}
 
-    def solve(index: int) -> None:
+    def solve(index: int) -> Solution:
         with np.errstate(all="ignore"):
-            solutions[index] = minimize(problems[index], stop)
+            return minimize(problems[index], stop)
 
+    is_shared = tuning.solves_side_by_side(n_rows, n_columns)
+    cost = 4 * len(problems) * n_rows * n_columns if is_shared else 0
     with serial_blas(n_rows * n_columns**2 / 50), np.errstate(all="ignore"):
         minimize = _prepare_newton(problems) if method == "newton" else _bfgs
-        is_shared = tuning.solves_side_by_side(n_rows, n_columns)
-        run_tasks(solve, len(problems), cost=len(problems) * n_rows * n_columns * 4 * is_shared)
-    return [solutions[index] for index in range(len(problems))]
+        return map_tasks(solve, len(problems), cost)
 
 
 def _prepare_newton(problems: Sequence[Problem]) -> Callable[[Problem, Stop], Solution]:

@@ -26,10 +26,10 @@ from .._runtime import (
     kernel,
     read_only,
     record_type,
-    run_tasks,
     serial_blas,
     wide_vectors,
 )
+from .._runtime.results import all_or_none, map_tasks
 from ..tall import row_products, tall_product
 from .line_search import ROUNDING
 from .loss import Problem, Solution, Stop, fill_pulls, least_value
@@ -84,10 +84,9 @@ def solve_products(
 ) -> list[Solution] | None:
     """Each plane's theta is alpha, and then the bias. None if rounding has stopped one of them."""
     n_rows, largest = len(products), products.diagonal().max()
-    solutions: dict[int, Solution] = {}
     by_thread: dict[int, tuple[_AllRows, WorkingSet]] = {}
 
-    def solve(plane: int) -> None:
+    def solve(plane: int) -> Solution | None:
         thread = threading.get_ident()
         if thread not in by_thread:
             by_thread[thread] = _allocate(products, costs, beta, stop)
@@ -95,17 +94,15 @@ def solve_products(
         rows.counts.fill(0)
         while outcome == _PAUSED:
             outcome = _advance(rows, members, signs[plane], float(tuning.LONGEST_TASK_COST))
-        if outcome != _STUCK and np.abs(rows.alphas).sum() * largest < _STIFFEST:
-            (*_, bias, _, value), n_iter = members.state.item(), rows.counts.item()[1]
-            theta = np.append(rows.alphas, bias)
-            solutions[plane] = Solution(theta, value, n_iter, outcome == _CONVERGED)
+        if outcome == _STUCK or not np.abs(rows.alphas).sum() * largest < _STIFFEST:
+            return None
+        state, n_iter = members.state[0], int(rows.counts[0]["steps"])
+        theta = np.append(rows.alphas, state["bias"])
+        return Solution(theta, float(state["value"]), n_iter, outcome == _CONVERGED)
 
     cost = len(signs) * n_rows * (1000 + n_rows)
     with serial_blas(cost), np.errstate(all="ignore"):
-        run_tasks(solve, len(signs), cost)
-    return (
-        [solutions[plane] for plane in range(len(signs))] if len(solutions) == len(signs) else None
-    )
+        return all_or_none(map_tasks(solve, len(signs), cost))
 
 
 def _allocate(

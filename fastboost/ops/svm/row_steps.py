@@ -12,14 +12,8 @@ from .hessian import DRIFT, solve_with
 from .line_search import NEWTON_STRETCH, NO_STRETCH, ROUNDING, choose_factor, search_line
 from .loss import Line, between, fill_curvatures, fill_pulls, value_along
 
-_DEPTHS = (
-    1.0,
-    0.4,
-    0.15,
-    0.06,
-    0.0,
-    -math.inf,
-)  # of slacks, by which the factor's rows are ordered
+# The factor's rows are ordered by the first of these that their slack exceeds.
+_DEPTHS = (1.0, 0.4, 0.15, 0.06, 0.0, -math.inf)
 _STATE = record_type(
     [("n_members", int), ("n_factored", int), ("bias", float), ("penalty", float), ("value", float)]
 )
