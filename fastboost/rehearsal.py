@@ -38,7 +38,7 @@ def precompile() -> None:
         for y in (labels % 2, labels % 3):
             for model, table in product(_tree_models(), _tree_tables(X)):
                 _rehearse(model, table, y)
-            for model, table in product(_margin_models(), _dense_tables(X)):
+            for model, table in product(_plane_models(), _dense_tables(X)):
                 _rehearse(model, table, y)
                 _rehearse(model, table[:100, :2].copy("K"), y[:100])
         _rehearse_scikit_learn(X, labels)
@@ -75,7 +75,7 @@ def _tree_models() -> list[Any]:
     return [*models, fastboost.AdaBoostClassifier(resample=True, n_iter_no_change=2)]
 
 
-def _margin_models() -> list[Any]:
+def _plane_models() -> list[Any]:
     learners: list[Any] = [fastboost.Perceptron(max_iter=3)]
     for kernel, solver in product(("linear", "rbf", "poly"), ("newton", "bfgs")):
         learners.append(

@@ -16,10 +16,10 @@ from ..interop.scikit_adaboost import from_sklearn
 from ..interop.unwrap import NotConvertibleError, sklearn_name
 from ..ops import tuning
 from ..ops._runtime import Array
+from ..ops.decisions import choose_classes
 from ..ops.grids.linear import LinearGrid
 from ..ops.grids.planes import find_grid
 from ..ops.grids.rectangles import RectangleGrid
-from ..ops.margins import choose_classes
 from ..ops.probabilities import softmax
 from ..ops.reweighting import index_type
 from .own import OwnSource
@@ -142,12 +142,12 @@ class _Linear(_Numeric):
         grid = LinearGrid(self._coef, self._intercept, self.row, self.pair, xs)
         if self.response == "class":
             return self._class_painter(grid)
-        return lambda ys: self._respond(grid.margins(ys))
+        return lambda ys: self._respond(grid.decision_values(ys))
 
-    def _respond(self, margins: Array) -> Array:
+    def _respond(self, decisions: Array) -> Array:
         if self.response == "proba":
-            return softmax(np.ascontiguousarray(margins.T), 0.5)
-        return margins[0] if len(margins) == 1 else margins.T
+            return softmax(np.ascontiguousarray(decisions.T), 0.5)
+        return decisions[0] if len(decisions) == 1 else decisions.T
 
 
 class _SupportVectors(_Numeric):
@@ -168,25 +168,25 @@ class _SupportVectors(_Numeric):
     def painter(self, xs: Array) -> Painter:
         grid = find_grid(*self._planes, self.row, self.pair, xs)
         assert grid
-        return lambda ys: self._respond(grid.margins(ys))
+        return lambda ys: self._respond(grid.decision_values(ys))
 
-    def _respond(self, margins: Array) -> Array:
-        if len(margins) == 1:
-            return margins[0] >= 0 if self.response == "class" else margins[0]
+    def _respond(self, decisions: Array) -> Array:
+        if len(decisions) == 1:
+            return decisions[0] >= 0 if self.response == "class" else decisions[0]
         if self.response == "decision" and not self._by_class:
-            return margins.T
+            return decisions.T
         by_wins_alone = self.response == "class" and not self._breaks_ties
-        first_wins = margins > 0 if by_wins_alone else margins >= 0
+        first_wins = decisions > 0 if by_wins_alone else decisions >= 0
         n_classes = len(self.model.classes_)
-        wins = np.zeros((n_classes, margins.shape[1]), index_type(n_classes))
-        signs = np.zeros((n_classes, len(margins)))
+        wins = np.zeros((n_classes, decisions.shape[1]), index_type(n_classes))
+        signs = np.zeros((n_classes, len(decisions)))
         for plane, (first, second) in enumerate(combinations(range(n_classes), 2)):
             wins[first] += first_wins[plane]
             wins[second] += ~first_wins[plane]
             signs[first, plane], signs[second, plane] = 1.0, -1.0
         scores = wins.astype(np.float64)
         if not by_wins_alone:
-            leads = signs @ margins
+            leads = signs @ decisions
             scores += leads / (3 * (np.abs(leads) + 1))  # too little to outweigh a win
         return choose_classes(scores, n_classes)[0] if self.response == "class" else scores.T
 

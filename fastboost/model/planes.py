@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._state import State, require, stored_array, stored_floats
-from ..ops import margins as ops
+from ..ops import decisions as ops
 from ..ops._runtime import Array, read_only
 from ..ops.given_kernels import CALLABLE, PRECOMPUTED, make_centers
 from ..ops.gram_matrix import KERNELS, Centers, KernelFunction
@@ -101,8 +101,8 @@ class PlaneMembers(Members):
         """[row, learner * planes + plane]"""
         out = np.empty((len(X), self.intercept.size))
 
-        def keep(rows: slice, margins: Array) -> None:
-            out[rows] = margins.T
+        def keep(rows: slice, decisions: Array) -> None:
+            out[rows] = decisions.T
 
         ops.for_each_block(X, self.coef, self.intercept, self.centers, keep)
         return out
@@ -111,8 +111,8 @@ class PlaneMembers(Members):
         """[learner, row]: the class that each learner picks."""
         out = np.empty((len(self), len(X)), index_type(self.coef.shape[1]))
 
-        def choose(rows: slice, margins: Array) -> None:
-            out[:, rows] = ops.choose_classes(margins, self.coef.shape[1])
+        def choose(rows: slice, decisions: Array) -> None:
+            out[:, rows] = ops.choose_classes(decisions, self.coef.shape[1])
 
         ops.for_each_block(X, self.coef, self.intercept, self.centers, choose)
         return out
@@ -142,7 +142,9 @@ class PlaneMembers(Members):
         grid = self._grid(at, features, xs)
         if grid is None:
             return None
-        return lambda ys: np.ascontiguousarray(grid.margins(ys).T).reshape(len(ys), len(xs), -1)
+        return lambda ys: np.ascontiguousarray(grid.decision_values(ys).T).reshape(
+            len(ys), len(xs), -1
+        )
 
     def state(self) -> State:
         return {

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks as checks
-from . import margins
+from . import decisions
 from ._runtime import Array, read_only, run_bands, run_ranges, serial_blas
 from .gram_matrix import Centers, KernelFunction
 from .grids.gaussian import GaussianGrid
@@ -265,7 +265,7 @@ def grid_gaussian(
 
 def _vote(X: Array, coef: Array, intercept: Array, alphas: Array, centers: Centers | None) -> Array:
     scores = np.zeros((len(X), 1))
-    margins.add_votes(X, coef[:, None], intercept[:, None], centers, alphas, scores)
+    decisions.add_votes(X, coef[:, None], intercept[:, None], centers, alphas, scores)
     return scores[:, 0]
 
 

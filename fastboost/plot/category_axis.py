@@ -21,14 +21,14 @@ def label_categories(axis: Axis, categories: Sequence[Any]) -> None:
     if len(names) > 12:
         axis.set_tick_params(labelsize="small")
     size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())
-    room = _LINE_HEIGHT * size
+    spacing = _LINE_HEIGHT * size
     if isinstance(axis, XAxis):
         width = _LETTER_WIDTH * size * (max(map(len, names), default=0) + 1)
         if width * len(names) > _length(axis):
             axis.set_tick_params(labelrotation=90)
         else:
-            room = width * 0.8  # the layout may yet take some of the axis
-    axis.set_major_locator(_CategoryLocator(len(names), room))
+            spacing = width * 0.8  # the layout may yet take some of the axis
+    axis.set_major_locator(_CategoryLocator(len(names), spacing))
     axis.set_major_formatter(FuncFormatter(partial(_name, names)))
     for tick in axis.get_major_ticks(min(len(names), _MOST_TICKS)):  # later ones would parse $
         tick.label1.set(**LITERAL)
@@ -50,12 +50,12 @@ def _length(axis: Any) -> float:
 
 
 class _CategoryLocator(Locator):
-    def __init__(self, count: int, room: float) -> None:
-        self._count, self._room = count, room  # the points along the axis that a name takes
+    def __init__(self, count: int, spacing: float) -> None:
+        self._count, self._spacing = count, spacing  # the points along the axis that a name takes
 
     def __call__(self) -> Any:
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
-        n_fitting = np.clip(_length(self.axis) / self._room, 1, _MOST_TICKS - 1)
+        n_fitting = np.clip(_length(self.axis) / self._spacing, 1, _MOST_TICKS - 1)
         step = max(1, math.ceil((high - low) / n_fitting))
         return np.arange(max(0, math.ceil(low / step) * step), min(self._count, high + 1e-9), step)

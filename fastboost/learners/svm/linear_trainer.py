@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...model.planes import Planes
-from ...ops import margins
 from ...ops._runtime import Array, serial_blas
+from ...ops.decisions import linear_decisions
 from ...ops.standardize import standardize
 from ...ops.svm.linear import LinearDesign
 from ...ops.svm.solvers import check_solver_fits
@@ -59,7 +59,7 @@ class LinearTrainer(SVMTrainer):
         return planes._replace(is_support=is_inside & (costs > 0))
 
     def decisions(self, planes: Planes) -> Array:
-        return margins.linear_decisions(self.task.X, planes.coef, planes.intercept)
+        return linear_decisions(self.task.X, planes.coef, planes.intercept)
 
     def _rotate_back(self, coef: Array) -> Array:
         if self._rotation is None:

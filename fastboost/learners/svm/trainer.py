@@ -13,8 +13,8 @@ from ...data.targets import weigh_classes
 from ...model.members import Member
 from ...model.planes import PlaneMembers, Planes
 from ...model.support import Support
-from ...ops import margins
 from ...ops._runtime import Array
+from ...ops.decisions import choose_classes
 from ...ops.standardize import is_standardized
 from ...ops.svm.loss import Solution, Stop
 from ...ops.svm.solvers import Solver
@@ -64,7 +64,7 @@ class SVMTrainer(PlaneTrainer):
         return planes._replace(temperature=temperature)
 
     def classify(self, planes: Planes) -> Array:
-        return margins.choose_classes(self.decisions(planes), len(planes.coef))[0]
+        return choose_classes(self.decisions(planes), len(planes.coef))[0]
 
     def assemble(self, members: Sequence[Member]) -> PlaneMembers:
         assembled = super().assemble(members)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._runtime import Array, read_only
-from ..margins import add_margin_votes, choose_classes
+from ..decisions import add_decision_votes, choose_classes
 from ..reweighting import index_type
 
 _BLOCK_CELLS = 2**17
@@ -17,7 +17,7 @@ class ExpansionGrid(ABC):
         """`intercept` is [learner, plane], and a grid row takes `n_terms` numbers per plane."""
         self._intercept, self._width, self._n_terms = intercept, width, n_terms
 
-    def margins(self, ys: Array) -> Array:
+    def decision_values(self, ys: Array) -> Array:
         """Decision values [plane, pixel] of a lone learner."""
         out = np.empty((self._intercept.shape[1], len(ys), self._width))
         for _, rows, decisions in self._blocks(ys):
@@ -37,7 +37,7 @@ class ExpansionGrid(ABC):
         scores = np.zeros((len(ys), self._width, n_planes))
         for learners, rows, decisions in self._blocks(ys):
             pixels = scores[rows].reshape(-1, n_planes)
-            add_margin_votes(decisions, alphas[learners], pixels)
+            add_decision_votes(decisions, alphas[learners], pixels)
         return scores
 
     @abstractmethod

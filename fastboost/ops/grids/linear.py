@@ -39,7 +39,7 @@ class LinearGrid:
         self._size = np.abs(intercept) + np.abs(coef) @ np.abs(self._at)
         self._size += np.abs(self._folded[..., 0]) * np.abs(xs[[0, -1]]).max()
 
-    def margins(self, ys: Array) -> Array:
+    def decision_values(self, ys: Array) -> Array:
         """Decision values [plane, pixel] of the first learner."""
         along_x, along_y, rest = self._folded[0].T[..., None, None]
         return ((ys[:, None] * along_y + rest) + self._xs * along_x).reshape(len(rest), -1)

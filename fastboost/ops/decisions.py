@@ -24,7 +24,7 @@ def add_votes(
     alphas = read_only(alphas)
 
     def vote(rows: slice, decisions: Array) -> None:
-        add_margin_votes(decisions, alphas, scores[rows])
+        add_decision_votes(decisions, alphas, scores[rows])
 
     for_each_block(X, coef, intercept, centers, vote)
 
@@ -128,7 +128,7 @@ def _linear_decisions(
                 twos[row] = fma(h, s, fma(g, r, fma(f, q, fma(e, p, second))))
 
 
-def add_margin_votes(decisions: Array, alphas: Array, scores: Array) -> None:
+def add_decision_votes(decisions: Array, alphas: Array, scores: Array) -> None:
     """Add the votes of learners with these decision values to `scores[row, column]`."""
     if scores.shape[1] == 1:
         _add_sign_votes(decisions, alphas, scores.ravel())
