@@ -76,15 +76,15 @@ def _learn_columns(
             values[:, index] = cells
             continue
         counts, allow_codes = rules.count_values(cells, repeats), schema.accepts == "any"
-        if not (counts and cells.is_categorical) and rules.holds_numbers(
-            counts, label, allow_codes
-        ):
+        is_declared = bool(counts) and cells.is_categorical
+        if not is_declared and rules.holds_numbers(counts, label, allow_codes):
             values[:, index] = cells.spread(parse_numbers(cells, label, strict=False))
             continue
         if not allow_codes:
             raise ValueError(f"column {label!r} holds categories, {NUMBERS_ONLY}")
         categories[index], is_closed = rules.choose_categories(counts, label)
-        closed += [index] * is_closed
+        if is_closed:
+            closed.append(index)
         codes = rules.find_codes(cells.values, categories[index], exact=False)
         values[:, index] = cells.spread(codes)
     return replace(schema, categories=categories, closed_columns=tuple(closed))

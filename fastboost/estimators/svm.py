@@ -188,6 +188,10 @@ class SmoothSVC(PlaneClassifier):
             checks.check_choice(self.gamma, "gamma", ["scale", "auto"])
         else:
             checks.as_real(self.gamma, "gamma", at_least=0.0)
+        if isinstance(self.n_centers, str):
+            checks.check_choice(self.n_centers, "n_centers, unless a number or None,", ["auto"])
+        elif self.n_centers is not None:
+            checks.as_count(self.n_centers, "n_centers", 1)
         if not (self.class_weight is None or isinstance(self.class_weight, dict)):
             checks.check_choice(self.class_weight, "class_weight, unless a dict,", ["balanced"])
         if not isinstance(self.probability, bool | np.bool_):

@@ -8,8 +8,6 @@ scikit       scikit-learn's trees, forests, boosters, SVMs and linear classifier
 pipelines    transformers that only change the axes
 """
 
-from ..interop.unwrap import own_fit
 from .predict import predict_grid
-from .request import find_features, read_row, same_labels
 
-__all__ = ["find_features", "own_fit", "predict_grid", "read_row", "same_labels"]
+__all__ = ["predict_grid"]

@@ -12,7 +12,6 @@ from ..model.trees import TreeMembers
 from ..ops import _checks as checks
 from ..ops import tuning
 from ..ops._runtime import Array
-from ..ops.grids.planes import find_grid
 from ..ops.grids.rectangles import RectangleGrid
 from .request import Request
 from .sources import Painter, StructuredSource, vary
@@ -49,9 +48,7 @@ class OwnSource(StructuredSource):
             return self._tree_painter(members, xs)
         is_choice = self.response == "class" and len(fit.classes) == len(fit.all_classes)
         if is_choice and isinstance(fit, LonePlanes):
-            grid = find_grid(
-                members.coef, members.intercept, members.centers, self.row, self.pair, xs
-            )
+            grid = members.grid(self.row, self.pair, xs)
             return self._class_painter(grid) if grid else super().painter(xs)
         surface = fit.surface(self.row, self.pair, xs)
         if surface is None:

@@ -24,7 +24,7 @@ def move_axes(outer: Source, steps: list[Any], last: Any) -> Request | None:
 
     The steps transform the two axes themselves, so every value is rounded as in `predict`.
     """
-    fitted, (xs, ys) = own_fit(last), (outer.xs, outer.ys)
+    fitted, xs, ys = own_fit(last), outer.xs, outer.ys
     if not all(map(_is_columnwise, steps)) or (fitted and fitted.schema.categories):
         return None
     # Two lines of points from the first pixel: one along each axis.
@@ -49,9 +49,10 @@ def move_axes(outer: Source, steps: list[Any], last: Any) -> Request | None:
     along_x = [column for column, line in moved.items() if (line[: len(xs)] != line[0]).any()]
     if len(moved) != 2 or len(along_x) != 1 or not np.isfinite([*moved.values()]).all():
         return None
-    pair = along_x[0], sum(moved) - along_x[0]
-    new_xs, new_ys = moved[pair[0]][: len(xs)], moved[pair[1]][len(xs) :]
-    return Request(last, new_xs, new_ys, pair, at, outer.response)
+    (x_column,) = along_x
+    (y_column,) = moved.keys() - along_x
+    new_xs, new_ys = moved[x_column][: len(xs)], moved[y_column][len(xs) :]
+    return Request(last, new_xs, new_ys, (x_column, y_column), at, outer.response)
 
 
 def _is_columnwise(step: Any) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ..interop.unwrap import own_fit, split_pipeline
@@ -14,7 +13,7 @@ from ..ops._runtime import Array, run_bands, serial_blas
 from . import scikit
 from .own import OwnSource
 from .pipelines import move_axes
-from .request import METHODS, Request, find_features
+from .request import Request, check_response, find_features
 from .sources import Source
 
 _TILE_WIDTH = 4096
@@ -63,9 +62,7 @@ def predict_grid(
     [[0, 0, 1], [0, 0, 1]]
     """
     check_is_fitted(model)
-    checks.check_choice(response, "response", METHODS)
-    if not hasattr(model, METHODS[response]) or (response == "value") == is_classifier(model):
-        raise ValueError(f"response={response!r} is not available for {type(model).__name__}")
+    check_response(model, response)
     source = _choose_source(Request(model, xs, ys, find_features(model, features), at, response))
     xs, ys = source.xs, source.ys
     if response == "class":
@@ -107,7 +104,8 @@ def _prepare_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> A
 
 def _fill(source: Source, xs: Array, out: Array) -> None:
     """Fill a strip of columns, one band of rows at a time."""
-    ys, (distinct_xs, x_cells) = source.ys, source.cells(xs, source.pair[0])
+    ys = source.ys
+    distinct_xs, x_cells = source.cells(xs, source.pair[0])
     paint, depth = source.painter(distinct_xs), out.shape[2:]
     height = min(source.cells_per_band // len(distinct_xs), _BAND_PIXELS // len(xs))
     height = max(1, height // source.width)

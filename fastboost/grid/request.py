@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from sklearn.base import is_classifier
 
 from ..data import find_feature
 from ..data.containers import is_frame
 from ..data.spelling import is_missing
+from ..ops._checks import check_choice
 from ..ops._runtime import Array
 
 METHODS = {
@@ -32,20 +34,23 @@ class Request(NamedTuple):
     response: str
 
 
+def check_response(model: Any, response: str) -> None:
+    check_choice(response, "response", METHODS)
+    if not hasattr(model, METHODS[response]) or (response == "value") == is_classifier(model):
+        raise ValueError(f"response={response!r} is not available for {type(model).__name__}")
+
+
+def ask(model: Any, rows: Any, response: str) -> Array:
+    """Any estimator's response, through its public methods."""
+    answers = np.asarray(getattr(model, METHODS[response])(rows))
+    if response != "class":
+        return answers
+    order = np.argsort(model.classes_)
+    return order[np.searchsorted(model.classes_, answers.ravel(), sorter=order)]
+
+
 def find_features(model: Any, features: Sequence[int | str]) -> tuple[int, int]:
-    """The indices of two different features.
-
-    Parameters
-    ----------
-    model : estimator
-        Any fitted estimator.
-    features : pair of int or str
-        Indices or names.
-
-    Returns
-    -------
-    pair of int
-    """
+    """The indices of two different features."""
     listed = [features] if isinstance(features, str | Integral) else features
     found = [find_feature(model, feature) for feature in listed]
     if len(found) != 2 or found[0] == found[1]:
@@ -54,38 +59,13 @@ def find_features(model: Any, features: Sequence[int | str]) -> tuple[int, int]:
 
 
 def same_labels(labels: Sequence[Any], names: Sequence[Any]) -> bool:
-    """Whether a frame has a model's columns, in order.
-
-    Parameters
-    ----------
-    labels, names : sequence
-        The frame's labels and the model's. LightGBM records text, with underscores for spaces.
-
-    Returns
-    -------
-    bool
-    """
+    """Whether a frame's labels are a model's names. LightGBM's have underscores for spaces."""
     given, known = ([str(label).replace(" ", "_") for label in each] for each in (labels, names))
     return given == known
 
 
 def read_row(model: Any, pair: tuple[int, int], at: Any) -> Array:
-    """The row that fixes the features off the axes.
-
-    Parameters
-    ----------
-    model : estimator
-        Any fitted estimator.
-    pair : pair of int
-        The features on the axes.
-    at : array-like, mapping, one-row data frame or None
-        As for `predict_grid`.
-
-    Returns
-    -------
-    ndarray of shape (n_features,)
-        Objects in the model's order of features, with 0 on the two axes.
-    """
+    """The row `at` as objects in the model's order of features, with 0 on the two axes."""
     names, count = list(getattr(model, "feature_names_in_", ())), model.n_features_in_
     if at is None and count > 2:
         raise ValueError(

@@ -18,7 +18,7 @@ from ..ops.grids.linear import LinearGrid
 from ..ops.grids.rectangles import RectangleGrid
 from ..ops.reweighting import index_type
 from ..ops.trees.predict.forest import Forest
-from .request import METHODS, Request, read_row
+from .request import Request, ask, read_row
 
 _CACHE_CELLS = 2**17
 _BLOCK_CELLS = 2**20
@@ -30,7 +30,9 @@ type Painter = Callable[[Array], Array]
 class Source:
     """Asks an estimator through its public methods, on the calling thread."""
 
-    cells_per_band, cost_per_pixel, uses_blas = _CACHE_CELLS // 4, 0.0, False
+    cells_per_band = _CACHE_CELLS // 4  # how much is painted at a time
+    cost_per_pixel = 0.0  # nanoseconds; 0 keeps the work on the calling thread
+    uses_blas = False
 
     def __init__(self, request: Request) -> None:
         self.model, self.pair, self.response = request.model, request.pair, request.response
@@ -72,11 +74,7 @@ class Source:
         return checks.as_finite(values, name, 1)
 
     def _ask(self, x: Array, y: Array) -> Array:
-        answers = np.asarray(getattr(self.model, METHODS[self.response])(self.points(x, y)))
-        if self.response != "class":
-            return answers
-        order = np.argsort(self.model.classes_)
-        return order[np.searchsorted(self.model.classes_, answers.ravel(), sorter=order)]
+        return ask(self.model, self.points(x, y), self.response)
 
     @cached_property
     def _frame(self) -> Any:
@@ -94,9 +92,8 @@ class StructuredSource(Source):
     """Works on numbers, on all threads. Its painters get ascending xs and ys."""
 
     cells_per_band, cost_per_pixel = _CACHE_CELLS, 2.0
-    _thresholds: Mapping[
-        int, Array | None
-    ] = {}  # by axis: the only values where the answer changes
+    # By feature: the only values at which the answer changes.
+    _thresholds: Mapping[int, Array | None] = {}
 
     def cells(self, axis: Array, feature: int) -> tuple[Array, Array | None]:
         """Trees cannot tell apart the pixels between two thresholds, so one stands for all."""

@@ -61,9 +61,9 @@ def _classifier(model: Any, trees: list[Any]) -> Any:
     weights, errors = model.estimator_weights_[: len(trees)], model.estimator_errors_[: len(trees)]
     alphas = weights / 2
     # Halving is exact, so these sums are rounded just as scikit-learn's, and ties fall alike.
-    ayes = alphas[trees_of_nodes(forest.roots), None]
+    node_alphas = alphas[trees_of_nodes(forest.roots), None]
     is_chosen = shares.argmax(axis=1)[:, None] == np.arange(n_classes)
-    votes = np.where(is_chosen, ayes, -1 / (n_classes - 1) * ayes)
+    votes = np.where(is_chosen, node_alphas, -1 / (n_classes - 1) * node_alphas)
     votes = votes[:, 1:].copy() if n_classes == 2 else votes
     values = np.zeros(is_chosen.shape)
     values[:, : shares.shape[1]] = shares * node_weights[:, None]

@@ -1,6 +1,7 @@
 """Reading scikit-learn's fitted kernel SVMs, through their public attributes."""
 
 import copy
+import math
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ def _recover_gamma(model: Any, coef: Array) -> float:
     It is the one that gives the model's own decision values, up to rounding, at a few points.
     """
     points = model.support_vectors_
-    probes = points[:: -(-len(points) // _N_PROBES)]
+    probes = points[:: math.ceil(len(points) / _N_PROBES)]
     target = _decision_values(model, probes) - model.intercept_
     is_gaussian, degree = model.kernel == "rbf", model.degree
     pairs = -cdist(probes, points, "sqeuclidean") if is_gaussian else probes @ points.T
@@ -72,9 +73,8 @@ def _recover_gamma(model: Any, coef: Array) -> float:
 
     with np.errstate(all="ignore"):
         guesses = _SCAN / (points.shape[1] * points.var() or 1.0)
-        gamma = guesses[
-            np.nan_to_num([np.linalg.norm(misses(g)) for g in guesses], nan=np.inf).argmin()
-        ]
+        distances = [np.linalg.norm(misses(guess)) for guess in guesses]
+        gamma = guesses[np.nan_to_num(distances, nan=np.inf).argmin()]
         for _ in range(_MOST_STEPS):  # of Gauss and Newton, on log(gamma)
             now = misses(gamma)
             slopes = (misses(gamma * (1 + 1e-6)) - now) / 1e-6

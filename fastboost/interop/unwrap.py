@@ -15,18 +15,7 @@ def sklearn_name(model: Any) -> str:
 
 
 def own_fit(model: Any) -> Any:
-    """What a model has learned, if it and its learner are fastboost's.
-
-    Parameters
-    ----------
-    model : estimator
-        Any fitted estimator.
-
-    Returns
-    -------
-    object or None
-        The fitted value, or None if the model must be asked through its public methods.
-    """
+    """The fitted value, or None unless both the model and its learner are fastboost's."""
     fitted = getattr(model, "_fitted", None)
     schema = getattr(fitted, "schema", None)  # another library may use the name too
     return fitted if isinstance(schema, Schema) and schema.accepts != "raw" else None

@@ -19,7 +19,7 @@ class PlaneTrainer(Trainer):
         super().__init__(task)
         if len(task.classes) < 2:
             raise ValueError("y has only one class with positive weight, and two are needed")
-        self.positive_classes = range(task.n_classes == 2, task.n_classes)
+        self.positive_classes = [1] if task.n_classes == 2 else list(range(task.n_classes))
         self._identity = np.eye(task.n_classes)
 
     @abstractmethod

@@ -87,10 +87,8 @@ class LonePlanes(Fitted):
                 raise NotFittedError(
                     "probabilities need an SVM that was fitted alone, with probability=True"
                 )
-            scores = np.ascontiguousarray(scores)
-            return (softmax if response == "proba" else log_softmax)(
-                scores, self.members.temperature
-            )
+            normalize = softmax if response == "proba" else log_softmax
+            return normalize(np.ascontiguousarray(scores), self.members.temperature)
         if scores.shape[1] == 1:
             return (scores[:, 0] > 0).view(np.uint8) if response == "class" else scores[:, 0]
         return scores.argmax(axis=1) if response == "class" else scores
@@ -98,7 +96,6 @@ class LonePlanes(Fitted):
     @classmethod
     def _read_fields(cls, state: State) -> dict[str, Any]:
         fields = super()._read_fields(state)
-        require(
-            isinstance(fields["members"], PlaneMembers) and len(fields["members"]) == 1, "planes"
-        )
+        members = fields["members"]
+        require(isinstance(members, PlaneMembers) and len(members) == 1, "planes")
         return fields

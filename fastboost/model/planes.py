@@ -79,21 +79,19 @@ class PlaneMembers(Members):
         return self._supported_by(self.support.take(is_used), coef)
 
     def followed_by(self, other: Self) -> Self:
-        ours, theirs = self.state(), other.state()
-        is_alike = ours["kernel"] == theirs["kernel"] and bool(self.support) == bool(other.support)
-        if not (is_alike and (self.support or np.array_equal(ours["centers"], theirs["centers"]))):
+        if not self._can_join(other):
             raise ValueError(
                 "warm_start needs the same kernel, penalty and training rows as the first fit"
             )
-        first = self
+        first, second = self, other
         if self.support and other.support:
-            support, *all_places = self.support.followed_by(other.support)
-            for state, places in zip((ours, theirs), all_places, strict=True):
-                if self.centers:
-                    state["coef"] = spread(state["coef"], places, len(support.rows))
-            first = self._supported_by(support, ours["coef"])
+            support, own_places, other_places = self.support.followed_by(other.support)
+            own_coef = self._coef_among(support, own_places)
+            first = self._supported_by(support, own_coef)
+            second = replace(other, coef=other._coef_among(support, other_places))
         joined: dict[str, Any] = {
-            name: np.concatenate((ours[name], theirs[name])) for name in self._arrays()
+            name: np.concatenate((array, getattr(second, name)))
+            for name, array in first._arrays().items()
         }
         return replace(first, **joined)
 
@@ -124,27 +122,34 @@ class PlaneMembers(Members):
         group = max(1, 2**26 // len(X))  # learners that share one evaluation of the kernel
         for start in range(0, len(self), group):
             part = self.part(start, min(start + group, len(self)))
-            for choices, alpha in zip(
-                part.choices(X), read_only(part.alphas[:, None]), strict=True
-            ):
+            alphas = read_only(part.alphas[:, None])
+            for choices, alpha in zip(part.choices(X), alphas, strict=True):
                 ops.add_choice_votes(choices[None], alpha, scores)
                 yield
 
     def row_keys(self, X: Any) -> Array:
         return self.part(0, 1).decision_values(X)[:, 0]
 
+    def grid(
+        self, at: Array, features: tuple[int, int], xs: Array
+    ) -> LinearGrid | ExpansionGrid | None:
+        """None if the learners must be evaluated point by point."""
+        return find_grid(self.coef, self.intercept, self.centers, at, features, xs)
+
     def surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
-        grid = self._grid(at, features, xs)
+        grid = self.grid(at, features, xs)
         return partial(grid.votes, alphas=self.alphas) if grid else None
 
     def decision_surface(self, at: Array, features: tuple[int, int], xs: Array) -> Surface | None:
         """`surface` for the decision values of a lone learner."""
-        grid = self._grid(at, features, xs)
+        grid = self.grid(at, features, xs)
         if grid is None:
             return None
-        return lambda ys: np.ascontiguousarray(grid.decision_values(ys).T).reshape(
-            len(ys), len(xs), -1
-        )
+
+        def surface(ys: Array) -> Array:
+            return np.ascontiguousarray(grid.decision_values(ys).T).reshape(len(ys), len(xs), -1)
+
+        return surface
 
     def state(self) -> State:
         return {
@@ -176,16 +181,25 @@ class PlaneMembers(Members):
     def _arrays(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("coef", "intercept", "alphas", "n_iter")}
 
+    def _can_join(self, other: Self) -> bool:
+        """Support vectors can be pooled, but other centres must be the same."""
+        if bool(self.support) != bool(other.support):
+            return False
+        if not (self.centers and other.centers):
+            return self.centers is other.centers
+        if self.centers.function != other.centers.function:
+            return False
+        return bool(self.support) or np.array_equal(self.centers.points, other.centers.points)
+
+    def _coef_among(self, support: Support, places: Array) -> Array:
+        """For a larger set of support vectors, in which these learners' own have some places."""
+        return spread(self.coef, places, len(support.rows)) if self.centers else self.coef
+
     def _supported_by(self, support: Support, coef: Array) -> Self:
         centers = self.centers and make_centers(
             support.vectors, self.centers.function, getattr(self.centers, "call", None)
         )
         return replace(self, coef=coef, centers=centers, support=support)
-
-    def _grid(
-        self, at: Array, features: tuple[int, int], xs: Array
-    ) -> LinearGrid | ExpansionGrid | None:
-        return find_grid(self.coef, self.intercept, self.centers, at, features, xs)
 
 
 def _read_centers(state: State, n_features: int) -> Centers:

@@ -48,7 +48,7 @@ def step_function(ensemble: VotingEnsemble, feature: int) -> StepFunction:
     probes = [*thresholds, sys.float_info.max] if categories is None else range(len(categories))
     rows = np.arange(len(probes) + 1)
     shape = len(rows), ensemble.schema.n_features
-    X = sparse.csr_array(([*probes, math.nan], (rows, 0 * rows + feature)), shape)
+    X = sparse.csr_array(([*probes, math.nan], (rows, np.full_like(rows, feature))), shape)
     values = _sum_by_feature(ensemble, X, np.array([feature]))[:, 0]
     return StepFunction(
         thresholds, None if categories is None else list(categories), values[:-1], values[-1]
@@ -57,24 +57,31 @@ def step_function(ensemble: VotingEnsemble, feature: int) -> StepFunction:
 
 def _sum_by_feature(ensemble: VotingEnsemble, X: Any, features: Array) -> Array:
     """[row, feature(, class)] for some ascending features: each votes in columns of its own."""
-    stumps, constant = ensemble.members, ensemble.base.copy()
-    roots, width = stumps.forest.roots, len(constant)
+    stumps, width = ensemble.members, len(ensemble.base)
+    roots = stumps.forest.roots
     splits = stumps.forest.nodes[roots[:-1]]
-    for tree in np.flatnonzero(splits["child"] == 0):
-        constant[stumps.columns[tree] :][: stumps.votes.shape[1]] += stumps.votes[roots[tree]]
-    counts = np.isin(splits["feature"], features) & (splits["child"] > 0)
-    votes = stumps.votes * np.repeat(counts, np.diff(roots))[:, None]
-    used, slots = np.unique(
-        np.searchsorted(features, splits["feature"]) * counts, return_inverse=True
-    )
+    is_counted = np.isin(splits["feature"], features) & (splits["child"] > 0)
+    votes = stumps.votes * np.repeat(is_counted, np.diff(roots))[:, None]
+    places = np.where(is_counted, np.searchsorted(features, splits["feature"]), 0)
+    used, slots = np.unique(places, return_inverse=True)
     sums = np.zeros((X.shape[0], len(used), width))
     stumps.forest.add_votes(X, votes, slots * width + stumps.columns, sums.reshape(len(sums), -1))
-    parts = np.full((len(sums), len(features), width), constant / X.shape[1])
+    parts = np.full((len(sums), len(features), width), _constant_scores(ensemble) / X.shape[1])
     parts[:, used] += sums
     parts = parts[..., 0] if width == 1 else parts - parts.mean(axis=2, keepdims=True)
     if len(ensemble.classes) == len(ensemble.all_classes):
         return parts
     return ensemble.widen_decisions(parts, ensemble.losing_decision(parts) / X.shape[1])
+
+
+def _constant_scores(ensemble: VotingEnsemble) -> Array:
+    """[column]: the base, and the votes of stumps that have no split."""
+    stumps, constant = ensemble.members, ensemble.base.copy()
+    roots = stumps.forest.roots[:-1]
+    for tree in np.flatnonzero(stumps.forest.nodes["child"][roots] == 0):
+        votes, column = stumps.votes[roots[tree]], stumps.columns[tree]
+        constant[column : column + len(votes)] += votes
+    return constant
 
 
 def _require_stumps(ensemble: VotingEnsemble, what: str) -> TreeMembers:

@@ -74,7 +74,8 @@ class TreeMembers(Members):
         nodes, tree_of_node = self.forest.nodes, trees_of_nodes(self.forest.roots)
         totals = np.bincount(tree_of_node, nodes["gain"], len(self))
         shares = nodes["gain"] / np.where(totals > 0, totals, 1.0)[tree_of_node]
-        return np.bincount(nodes["feature"], shares * weights[tree_of_node], n_features) * 1.0
+        sums = np.bincount(nodes["feature"], shares * weights[tree_of_node], n_features)
+        return sums.astype(np.float64)  # without trees they are integers
 
     def thresholds(self, feature: int) -> Array:
         return self.forest.thresholds(feature)

@@ -59,9 +59,9 @@ def error_curve(
     """
     if (X_test is None) != (y_test is None):
         raise ValueError("X_test and y_test must be given together")
-    tables = {"training": (X, y, sample_weight)} | (
-        {} if X_test is None else {"test": (X_test, y_test)}
-    )
+    tables = {"training": (X, y, sample_weight)}
+    if X_test is not None:
+        tables["test"] = (X_test, y_test, None)
     errors = {
         name: 1 - np.fromiter(model.staged_score(*table), float) for name, table in tables.items()
     }
@@ -120,7 +120,7 @@ def margin_distribution(
     for stage, ascending, color in zip(stages, margins, palette, strict=True):
         ranks = np.unique(np.linspace(0, len(ascending) - 1, 2000).round().astype(int))
         steps = [ascending[0], *ascending[ranks]], [0, *(ranks + 1) / len(ascending)]
-        label = f"{len(stage.estimator_weights_)} rounds"
+        label = "1 round" if len(stage) == 1 else f"{len(stage)} rounds"
         lines += ax.step(*steps, where="post", color=color, label=label)
     ax.axvline(0, color=INK, lw=0.6, ls=":")
     ax.set(xlabel="margin", ylabel="share of rows at or below", ylim=(0, 1.02))

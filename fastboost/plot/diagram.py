@@ -1,4 +1,4 @@
-"""A tree as a diagram. It grows to the right, so that long names have room."""
+"""A tree as a diagram. It grows to the right, so that long names fit."""
 
 import math
 from typing import Any
@@ -131,6 +131,17 @@ def _children(nodes: Any, node: int) -> tuple[int, int]:
     return int(nodes.children_left[node]), int(nodes.children_right[node])
 
 
+def _count_leaves(nodes: Any, top: int) -> int:
+    count, waiting = 0, [top]
+    while waiting:
+        node = waiting.pop()
+        if nodes.children_left[node] < 0:
+            count += 1
+        else:
+            waiting += _children(nodes, node)
+    return count
+
+
 def _describe_test(model: Any, node: int) -> str:
     nodes = model.tree_
     name, threshold = shorten(feature_name(model, nodes.feature[node]), 32), nodes.threshold[node]
@@ -148,17 +159,16 @@ def _describe_sides(left: list[Any], right: list[Any]) -> str:
     lines = [shorten(category, 20) for category in min(left, right, key=len)] or ["missing"]
     if len(lines) > _CATEGORY_LINES:
         lines[_CATEGORY_LINES - 1 :] = [f"{len(lines) - _CATEGORY_LINES + 1:,} more"]
-    return (
-        "is " + "\nor ".join(lines) if len(left) <= len(right) else "is not " + "\nnor ".join(lines)
-    )
+    if len(left) <= len(right):
+        return "is " + "\nor ".join(lines)
+    return "is not " + "\nnor ".join(lines)
 
 
 def _describe_end(model: Any, node: int) -> str:
     """A leaf, or a branch that is not drawn."""
-    nodes, below = model.tree_, [node]
-    for each in below:
-        below += _children(nodes, each) if nodes.children_left[each] >= 0 else ()
-    size = f"{(len(below) + 1) // 2:,} leaves" if len(below) > 1 else ""
+    nodes = model.tree_
+    n_leaves = _count_leaves(nodes, node)
+    size = f"{n_leaves:,} leaves" if n_leaves > 1 else ""
     value = nodes.value[node, 0]
     if not hasattr(model, "classes_"):
         return size or f"{value[0]:.6g}"

@@ -64,10 +64,8 @@ def explanation(
     row = 0 if row is None and len(values) == 1 else row
     if row is not None and not (isinstance(row, Integral) and -len(values) <= row < len(values)):
         raise ValueError(f"row must be the index of one of the {len(values)} rows, got {row!r}")
-    max_features, column = (
-        as_count(max_features, "max_features", 1),
-        _find_column(parts, row, label),
-    )
+    max_features = as_count(max_features, "max_features", 1)
+    column = _find_column(parts, row, label)
     if column is not None:
         values, bases = values[..., column], bases[:, column]
     sizes = np.abs(values).mean(axis=0) if row is None else np.abs(values[row])
@@ -124,7 +122,7 @@ def _draw_waterfall(ax: Axes, base: float, steps: NDArray[Any], colors: NDArray[
     """From the base at the bottom to the answer at the top."""
     ends = base + np.cumsum(steps[::-1])[::-1]
     starts, places = ends - steps, np.arange(len(steps))
-    bars = ax.barh(places, steps, 0.66, starts, color=colors[(steps > 0) * 1])
+    bars = ax.barh(places, steps, 0.66, starts, color=colors[np.where(steps > 0, 1, 0)])
     ax.bar_label(bars, [f"{step:+.3g}" for step in steps], padding=3, size="small")
     ax.vlines(starts, places - 0.33, places + 1.33, color="gray", lw=0.5)
     ax.axvline(base, color=INK, lw=0.6, ls=":", zorder=0)
@@ -166,7 +164,7 @@ def _rank(cells: NDArray[Any]) -> NDArray[Any]:
     ranks = rankdata(numbers, nan_policy="omit")
     known = ranks[~np.isnan(ranks)]
     if not len(known) or not np.ptp(known):
-        return 0 * ranks + 0.5
+        return np.where(np.isnan(ranks), math.nan, 0.5)
     return (ranks - known.min()) / np.ptp(known)
 
 

@@ -48,6 +48,9 @@ class LiveImage(AxesImage):
     def get_extent(self) -> Any:
         return (*self.axes.get_xlim(), *self.axes.get_ylim())
 
+    def get_window_extent(self, renderer: Any = None) -> Any:
+        return self.axes.bbox.frozen()
+
     def get_transform(self) -> Any:
         return BboxTransform(self.axes.viewLim, self.axes.bbox)
 
@@ -72,7 +75,7 @@ class LiveImage(AxesImage):
         # Edges and centres alternate, evenly spaced on the screen.
         xs, ys = _spread(ax.xaxis, 2 * width + 1), _spread(ax.yaxis, 2 * height + 1)
         picture, classes = self._paint(xs[1::2], ys[1::2])
-        self._view, self._extent = view, view[:4]
+        self._view = view
         self.set_data(picture)
         if classes is not None:
             across_x, across_y = _edges(classes, xs[::2], ys[::2])

@@ -12,8 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from ..data import take_rows
 from ..data.containers import is_frame, open_raw
-from ..grid.request import METHODS
-from ..ops._checks import check_choice
+from ..grid.request import check_response
 
 _SAMPLE_ROWS = 100
 _MOST_SHUFFLED = 64  # features; each costs a prediction of the sample
@@ -21,9 +20,7 @@ _MOST_SHUFFLED = 64  # features; each costs a prediction of the sample
 
 def choose_response(model: Any, response: str | None) -> str:
     response = response or ("class" if is_classifier(model) else "value")
-    check_choice(response, "response", METHODS)
-    if not hasattr(model, METHODS[response]) or (response == "value") == is_classifier(model):
-        raise ValueError(f"response={response!r} is not available for {type(model).__name__}")
+    check_response(model, response)
     return response
 
 

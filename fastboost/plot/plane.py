@@ -14,8 +14,9 @@ from ..data.columns import Distinct, read_column
 from ..data.containers import as_frame, column_labels, is_frame, open_table
 from ..data.frames import frame_of, repeat_first_row
 from ..data.spelling import in_order, is_missing
-from ..grid import find_features, own_fit, predict_grid, read_row, same_labels
-from ..grid.request import METHODS
+from ..grid import predict_grid
+from ..grid.request import ask, find_features, read_row, same_labels
+from ..interop.unwrap import own_fit
 from .category_axis import label_categories
 from .models import as_dense, leading_pair
 from .style import LITERAL, feature_name
@@ -67,13 +68,17 @@ class Plane:
             at = repeat_first_row(frame, 1, fixed)
         self._at = at
 
+    @property
+    def is_line(self) -> bool:
+        return len(self.features) == 1
+
     def predict(self, xs: NDArray[Any], ys: NDArray[Any], response: str) -> NDArray[Any]:
         """[y, x(, class)]. Along a line there is one y, whatever is given."""
         features = self.features
         axes = [self._decode(*pair) for pair in zip((xs, ys), features, strict=False)]
         if self.model.n_features_in_ == 1:
             return self._ask_directly(axes[0], response)[None]
-        if len(features) == 1:  # a grid of one row, at another feature's fixed value
+        if self.is_line:  # a grid of one row, at another feature's fixed value
             row = read_row(self.model, features, self._at)
             others = (j for j in range(len(row)) if j not in features)
             other = min(others, key=lambda j: is_missing(row[j]))
@@ -105,10 +110,7 @@ class Plane:
         rows = values[:, None]
         if self._frame is not None:
             rows = repeat_first_row(self._frame, len(values), {0: values})
-        answers = np.asarray(getattr(self.model, METHODS[response])(rows))
-        if response == "class":
-            return (answers.reshape(-1, 1) == self.model.classes_).argmax(axis=1)
-        return answers
+        return ask(self.model, rows, response)
 
     def _decode(self, positions: NDArray[Any], feature: int) -> NDArray[Any]:
         codes = self._codes.get(feature, np.zeros(0))
@@ -123,11 +125,10 @@ class Plane:
     def _typical(self, values: Any, feature: int) -> Any:
         if feature in self._dates:
             return self._dates[feature]
-        if (
-            sparse.issparse(values)
-            and 2 * np.ptp(values.indptr[feature : feature + 2]) < values.shape[0]
-        ):
-            return 0.0
+        if sparse.issparse(values):
+            n_stored = values.indptr[feature + 1] - values.indptr[feature]
+            if 2 * n_stored < values.shape[0]:
+                return 0.0
         column = _column(values, feature)
         column = column[~np.isnan(column)]
         if not len(column):

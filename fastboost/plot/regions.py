@@ -171,7 +171,7 @@ def decision_regions(
     model = model if n_rounds is None else after_rounds(model, n_rounds)
     response, classes = choose_response(model, response), list(getattr(model, "classes_", ()))
     plane = Plane(model, X, features, at)
-    is_line = len(plane.features) == 1
+    is_line = plane.is_line
     if margins:
         svm.check_margins(model, plane)
     support = svm.find_support(model, X, plane) if support_vectors else None
@@ -208,7 +208,8 @@ def decision_regions(
 
     if size_by_weight:
         stages = last_step(model).staged_sample_weights(rows_for_last_step(model, X), y)
-        drawn.update(model, *deque(stages, maxlen=1))
+        last_stage = deque(stages, maxlen=1)  # empty if the model has no rounds
+        drawn.update(model, *last_stage)
     if margins:
         drawn.margins = svm.draw_margins(ax, plane)
     if support is not None:

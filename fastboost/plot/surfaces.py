@@ -37,7 +37,7 @@ def draw_image(
     """
     cmap: Colormap = colors
     if response == "class":
-        cmap = ListedColormap(tint(colors, _REGION_TINT if plane.features[1:] else _BAND_TINT))
+        cmap = ListedColormap(tint(colors, _BAND_TINT if plane.is_line else _REGION_TINT))
         norm = Normalize(-0.5, len(colors) - 0.5)
     elif response == "value":
         norm = Normalize(*_range_of(preview, y))
@@ -57,18 +57,17 @@ def _paint(
     if len(grid) < len(ys):  # a line's classes become bands
         grid = grid.repeat(len(ys), axis=0)
     if response in ("class", "value"):
-        return grid, grid if response == "class" and plane.features[1:] else None
+        return grid, grid if response == "class" and not plane.is_line else None
     if grid.ndim == 2:
         return grid, grid > 0
     leaders, n_classes = grid.argmax(axis=2), grid.shape[2]
     if n_classes <= 2:
         return grid[..., -1] if response == "proba" else grid[..., -1] - grid[..., 0], leaders
     top = np.take_along_axis(grid, leaders[..., None], axis=2)
-    strength = (
-        (top - 1 / n_classes) / (1 - 1 / n_classes)
-        if response == "proba"
-        else top / max(largest, 1e-300)
-    )
+    if response == "proba":
+        strength = (top - 1 / n_classes) / (1 - 1 / n_classes)
+    else:
+        strength = top / max(largest, 1e-300)
     return tint(colors[leaders], _SURFACE_TINT * np.clip(strength, 0.05, 1)), leaders
 
 

@@ -72,5 +72,5 @@ def draw_support(ax: Axes, places: NDArray[Any], point_area: float) -> PathColle
 
 
 def _check_plane(plane: Plane) -> None:
-    if len(plane.features) != 2:
+    if plane.is_line:
         raise ValueError("margins and support_vectors need two features")

@@ -35,7 +35,7 @@ def transform(graph: Graph, steps: list[Any], X: Any) -> str:
     except Exception as error:  # its converters fail in many ways
         names = ", ".join(type(step).__name__ for step in steps)
         needs_frame = X is None and hasattr(steps[0], "feature_names_in_")
-        hint = "; if they pick columns by name, pass a data frame as X" * needs_frame
+        hint = "; if they pick columns by name, pass a data frame as X" if needs_frame else ""
         raise ValueError(
             f"skl2onnx cannot convert {names} in double precision{hint}: {error}"
         ) from error
@@ -56,10 +56,8 @@ def _input_types(first_step: Any, X: Any) -> list[tuple[str, Any]]:
         is_number = dtypes[name].is_numeric() or dtypes[name] == nw.Boolean
         inputs[str(name)] = types.DoubleTensorType if is_number else types.StringTensorType
     # For any other step, skl2onnx would join the columns in single precision.
-    if (
-        sklearn_name(first_step) != "ColumnTransformer"
-        and types.StringTensorType not in inputs.values()
-    ):
+    has_text = types.StringTensorType in inputs.values()
+    if sklearn_name(first_step) != "ColumnTransformer" and not has_text:
         return one_table
     return [(name, kind([None, 1])) for name, kind in inputs.items()]
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from ...ops import _checks as checks
 from ...ops._runtime import Array, serial_blas
 from ...ops.gram_matrix import Centers
 from ..protocol import Task
@@ -48,10 +47,9 @@ def choose_centers(
     """
     X, is_auto = task.X, isinstance(n_centers, str)
     if is_auto:
-        checks.check_choice(n_centers, "n_centers, unless a number or None,", ["auto"])
         count = len(X) if len(X) <= all_up_to else MOST_SAMPLED
     else:
-        count = len(X) if n_centers is None else checks.as_count(n_centers, "n_centers", 1)
+        count = len(X) if n_centers is None else int(n_centers)
     if count >= len(X):
         return CenterSample(np.arange(len(X)), np.ones(len(X)))
     shuffled = np.random.default_rng(seed).permutation(len(X))
@@ -100,10 +98,10 @@ def _count_needed(sample: Array, centers: Centers, C: float) -> int:
         return MOST_SAMPLED
     # Row i of Cholesky's factor holds that row's coordinates along the rows before it.
     probes = factor[-_PROBES:, : 1 - _PROBES]
-    unexplained = (
-        1 - np.cumsum(np.einsum("ij,ij,i->j", probes, probes, 1 / lengths[-_PROBES:])) / _PROBES
-    )
+    explained_by_each = np.einsum("ij,ij,i->j", probes, probes, 1 / lengths[-_PROBES:]) / _PROBES
+    unexplained = 1 - np.cumsum(explained_by_each)
     strictness = max(1.0, C) ** 0.5  # a high C makes use of finer detail
-    return next(
-        (count for count, limit in _STEPS if unexplained[count] * strictness <= limit), MOST_SAMPLED
-    )
+    for count, limit in _STEPS:
+        if unexplained[count] * strictness <= limit:
+            return count
+    return MOST_SAMPLED

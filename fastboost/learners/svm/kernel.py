@@ -16,11 +16,13 @@ _CHECKED_ROWS = 100
 
 class TaskKernel:
     def __init__(self, task: Task, settings: SVMSettings) -> None:
-        self._task, self._call = task, settings.kernel if callable(settings.kernel) else None
+        self._task = task
+        self._call = settings.kernel if callable(settings.kernel) else None
         name = CALLABLE if self._call else settings.kernel
         self._is_given = name in (CALLABLE, PRECOMPUTED)
-        self.function = KernelFunction(name)
-        if not self._is_given:
+        if self._is_given:
+            self.function = KernelFunction(name)
+        else:
             gamma = _choose_gamma(task, settings.gamma)
             self.function = KernelFunction(name, gamma, settings.degree, settings.coef0)
         if name == PRECOMPUTED and task.X.shape[1] != task.n_given:

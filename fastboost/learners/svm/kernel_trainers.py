@@ -22,7 +22,7 @@ from .kernel import TaskKernel
 from .settings import SVMSettings
 from .trainer import SVMTrainer, collect
 
-_FEWER_CENTERS = "set a smaller n_centers"
+FEWER_CENTERS = "set a smaller n_centers"
 _ROUNDED = "lost part of the kernel function to rounding"
 _SINGLE_TOL = 1e-4  # float32 cannot vouch for a smaller tolerance
 
@@ -49,10 +49,10 @@ class CoefficientTrainer(SVMTrainer):
             planes, converged = collect(self.solver.solve(*problem))
             if converged:
                 break
-        if converged and damping.min() < 1 and not is_standardized(self.task.X):
-            self.warn(planes, _ROUNDED)
         if not converged:
             self.warn(planes)
+        elif damping.min() < 1 and not is_standardized(self.task.X):
+            self.warn(planes, _ROUNDED)
         return planes._replace(coef=planes.coef * (scale * damping))
 
     def decisions(self, planes: Planes) -> Array:
@@ -101,7 +101,7 @@ class DualTrainer(SVMTrainer):
         self.center_rows, self.centers = rows, kernel.centers_at(rows)
         self._kernel, self._rows, self._single = kernel, rows, None
         if len(rows) >= tuning.DUAL_FROM_ROWS and settings.dual_stop.tol >= _SINGLE_TOL:
-            checks.check_fits(4.0 * len(rows) ** 2, "the SVM's Gram matrix", _FEWER_CENTERS)
+            checks.check_fits(4.0 * len(rows) ** 2, "the SVM's Gram matrix", FEWER_CENTERS)
             self._single = read_only(kernel.gram(kernel.centers_at(rows, np.float32), np.float32))
 
     def minimize(self, shares: Array, total: float) -> Planes:
@@ -129,7 +129,7 @@ class DualTrainer(SVMTrainer):
 
     @cached_property
     def _double(self) -> Array:
-        check_solver_fits(0, len(self._rows), _FEWER_CENTERS)
+        check_solver_fits(0, len(self._rows), FEWER_CENTERS)
         return read_only(self._kernel.gram(self._kernel.centers_at(self._rows)))
 
     @cached_property

@@ -6,7 +6,7 @@ from ...ops.svm.solvers import check_solver_fits
 from ..protocol import Learner, Task
 from .centers import MOST_SAMPLED, choose_centers
 from .kernel import TaskKernel
-from .kernel_trainers import CoefficientTrainer, DualTrainer, ReducedNormTrainer
+from .kernel_trainers import FEWER_CENTERS, CoefficientTrainer, DualTrainer, ReducedNormTrainer
 from .linear_trainer import LinearTrainer
 from .settings import SVMSettings
 from .trainer import SVMTrainer
@@ -33,7 +33,7 @@ class SVMLearner(Learner):
             kernel.check_has_norm()
             if len(sample.rows) == len(task.X):
                 return DualTrainer(task, settings, kernel, sample.rows)
-        check_solver_fits(len(task.X), len(sample.rows), "set a smaller n_centers")
+        check_solver_fits(len(task.X), len(sample.rows), FEWER_CENTERS)
         if settings.is_norm:
             return ReducedNormTrainer(task, settings, kernel, sample.rows)
         return CoefficientTrainer(task, settings, kernel, sample)

@@ -28,10 +28,10 @@ class LinearTrainer(SVMTrainer):
         self._rotation = None
         if X.shape[1] > len(X):  # the kernel is the same in any orthonormal basis of the rows
             with serial_blas(X.size * len(X) / 50):
-                self._rotation = lapack.dgeqrt(
-                    min(32, len(X)), X.T.astype(np.float64), overwrite_a=True
-                )[:2]
-            X = np.tril(self._rotation[0][: len(X)].T)
+                columns, block_size = X.T.astype(np.float64), min(32, len(X))
+                factors, reflectors, _ = lapack.dgeqrt(block_size, columns, overwrite_a=True)
+            self._rotation = factors, reflectors
+            X = np.tril(factors[: len(X)].T)
         self._rows, self._means, self._scales = standardize(X, task.weights, np.arange(len(X)))
         self._ones = np.ones(X.shape[1])
         self._constant_columns = np.flatnonzero(~self._rows.any(axis=0)).tolist()

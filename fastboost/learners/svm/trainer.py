@@ -15,6 +15,7 @@ from ...model.planes import PlaneMembers, Planes
 from ...model.support import Support
 from ...ops._runtime import Array
 from ...ops.decisions import choose_classes
+from ...ops.given_kernels import PRECOMPUTED
 from ...ops.standardize import is_standardized
 from ...ops.svm.loss import Solution, Stop
 from ...ops.svm.solvers import Solver
@@ -81,7 +82,7 @@ class SVMTrainer(PlaneTrainer):
     def warn(self, planes: Planes, trouble: str = "stopped short of the minimum") -> None:
         name = self.centers.function.name if self.centers else "linear"
         remedies = ["lower gamma or degree" if name == "poly" else "lower C"]
-        if name != "precomputed" and not is_standardized(self.task.X):
+        if name != PRECOMPUTED and not is_standardized(self.task.X):
             remedies.insert(0, "standardise X")
         if planes.n_iter >= self.settings.max_iter:
             remedies.insert(0, "raise max_iter")
@@ -92,11 +93,8 @@ class SVMTrainer(PlaneTrainer):
     def _class_factors(self) -> Array:
         """[row]. "balanced" is about the starting weights, so that boosting can still move them."""
         task = self.task
-        labels = np.concatenate((task.classes[task.targets], task.all_classes))
-        weights = np.append(task.weights, np.zeros(len(task.all_classes)))  # these may be named too
-        return (
-            weigh_classes(labels, weights, self.settings.class_weight)[: len(task.X)] / task.weights
-        )
+        labels, class_weight = task.classes[task.targets], self.settings.class_weight
+        return weigh_classes(labels, task.weights, class_weight, task.all_classes) / task.weights
 
 
 def collect(solutions: Sequence[Solution]) -> tuple[Planes, bool]:
