@@ -101,7 +101,9 @@ def load(path: str | os.PathLike[str]) -> Any:
             check_version(document["version"])
             require(content[-_DIGEST_LENGTH:] == _digest(memoryview(content)), "checksum")
             model = _decode(document["model"], archive)
+            require(isinstance(model, Estimator), "model")
             model._restore(_decode(document["fitted"], archive), document["version"])
+            require(not isinstance(model._model.members, ForeignMembers), "kind of learner")
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from error
     except Exception as error:  # damage shows as almost any error from the parsers

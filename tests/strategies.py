@@ -4,9 +4,15 @@ import numpy as np
 from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 
-rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+seeds = st.integers(0, 2**32 - 1)
+rngs = seeds.map(np.random.default_rng)
 # Either side of the vector widths, unrolled groups and blocks.
 sizes = st.sampled_from([1, 2, 3, 4, 5, 7, 8, 9, 31, 32, 33, 63, 64, 65, 127, 129, 255, 256, 257])
+
+
+def one_of(rng, *choices):
+    """Unlike `rng.choice`, it leaves each choice its type."""
+    return choices[rng.integers(len(choices))]
 
 
 def awkward_table(rng, n_rows, n_features, missing=False):

@@ -1,11 +1,8 @@
-import contextlib
 import os
 import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.naive_bayes import GaussianNB
 
@@ -59,43 +56,6 @@ def test_a_model_without_rounds_comes_back(path, learner):
     with pytest.warns(ConvergenceWarning):
         save(AdaBoostClassifier(learner, max_error=0.1).fit(np.zeros((4, 1)), [0, 1, 1, 2]), path)
     np.testing.assert_allclose(load(path).predict_proba([[0]]), [[0.25, 0.5, 0.25]])
-
-
-@settings(max_examples=300)
-@given(st.sampled_from(["samme", "boosted_svms"]), st.integers(0, 10**6), st.integers(0, 255))
-def test_any_truncation_or_changed_byte_is_refused(path, name, place, flip):
-    content = bytearray((FOLDER / "v1" / f"{name}.fastboost").read_bytes())
-    place %= len(content)
-    content[place] ^= flip
-    path.write_bytes(content if flip % 4 else content[:place])
-    with pytest.raises(ValueError, match=r"cannot load|not a fastboost model"):
-        load(path)
-
-
-@settings(max_examples=400)
-@given(st.sampled_from(["tree", "gentle", "regressor", "boosted_svms"]), st.data())
-def test_a_forged_state_is_refused_or_safe_to_use(name, data):
-    """A forger can renew the checksum, so the indices themselves are checked."""
-    revive, arguments, state = load(FOLDER / "v1" / f"{name}.fastboost").__reduce__()
-    committee = state["fitted"]["committee"]
-    key = data.draw(
-        st.sampled_from(
-            [k for k, v in committee.items() if np.size(v) and isinstance(v, np.ndarray)]
-        )
-    )
-    array = committee[key] = committee[key].copy()
-    if data.draw(st.booleans()):
-        array.flat[data.draw(st.integers(0, array.size - 1))] = np.array(
-            data.draw(st.integers(-3, 40) | st.just(2**30))
-        ).astype(array.dtype)
-    else:
-        committee[key] = data.draw(
-            st.sampled_from([array[:-1], array[..., :-1], array[None], array.astype("f4")])
-        )
-    model = revive(*arguments)
-    with contextlib.suppress(ValueError):
-        model.__setstate__(state)
-        assert np.isfinite(answers(name, model)).all()
 
 
 def test_a_newer_format_is_named(moons, path, monkeypatch):

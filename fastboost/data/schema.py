@@ -142,8 +142,9 @@ class Schema:
         """Rebuild from `state`, in which format version 1 has only the first three keys."""
         n_features, names = state["n_features"], state["feature_names"]
         require(type(n_features) is int and n_features > 0, "n_features")
-        is_array = isinstance(names, np.ndarray)
-        require(names is None or (is_array and names.shape == (n_features,)), "feature_names")
+        if names is not None:
+            require(isinstance(names, np.ndarray) and names.shape == (n_features,), "feature_names")
+            require(all(isinstance(name, str) for name in names), "feature_names")
         labels, exact = state.get("column_labels"), state.get("exact_match", True)
         require(
             labels is None or (_are_values(labels) and len(labels) == n_features), "column_labels"

@@ -27,7 +27,7 @@ from ..ops._runtime import Array, read_only
 from .adapters import adapt
 from .base import Estimator, draw_seed, measure, read_more_rows, read_task
 from .callbacks import Callbacks, progress_bar
-from .members import members_of
+from .members import check_stored_members, members_of
 from .validation import Given, set_aside
 
 _SETTINGS = (
@@ -278,6 +278,10 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
             tags.input_tags.allow_nan, tags.input_tags.sparse = accepted.allow_nan, accepted.sparse
             tags.input_tags.pairwise = accepted.pairwise
         return tags
+
+    def _restore(self, state: dict[str, Any], version: int) -> None:
+        super()._restore(state, version)
+        check_stored_members(self._fitted, self._variant(self._fitted.variant))
 
     def _make_recipe(self, seed: int, algorithm: Any, **settings: Any) -> Recipe:
         variant = self._variant(algorithm)

@@ -57,6 +57,7 @@ class GradientEnsemble(AdditiveEnsemble):
     @classmethod
     def _read_fields(cls, state: State) -> dict[str, Any]:
         quantile = state["quantile"]
+        require(state["classes"] is None, "classes")
         require(quantile is None or (isinstance(quantile, float) and 0 < quantile < 1), "quantile")
         return super()._read_fields(state) | {"quantile": quantile}
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._state import State, require, stored_floats
+from .._state import State, require, stored_array, stored_floats
 from ..ops._runtime import Array, read_only
 from .fitted import Fitted
 from .members import score_columns
@@ -92,6 +92,12 @@ class Ensemble(Fitted):
         require(len(fields["members"]) in (n_rounds, n_rounds * n_columns), "number of rounds")
         records = np.column_stack([stored_floats(state, name, n_rounds) for name in _RECORDS])
         require((records[:, TEMPERATURE] > 0).all(), "temperatures")
-        fields |= {name: state[name] for name in _PLAIN_FIELDS}
-        base = stored_floats(state, "base", n_columns)
-        return fields | {"records": records, "base": base, "estimator": state["learner"]}
+        require(isinstance(state["seed"], int | np.integer) and state["seed"] >= 0, "seed")
+        require(isinstance(state["stop_reason"], str), "stop_reason")
+        return fields | {
+            **{name: state[name] for name in _PLAIN_FIELDS},
+            "records": records,
+            "base": stored_floats(state, "base", n_columns),
+            "validation_losses": stored_array(state, "validation_losses", np.float64, None),
+            "estimator": state["learner"],
+        }

@@ -85,12 +85,11 @@ class Fitted(ABC):
     @classmethod
     def _read_fields(cls, state: State) -> dict[str, Any]:
         classes, all_classes = state["classes"], state["all_classes"]
-        if classes is not None:
-            are_lists = all(
-                isinstance(each, np.ndarray) and each.ndim == 1 for each in (classes, all_classes)
-            )
-            require(are_lists and 0 < len(classes) <= len(all_classes), "classes")
+        if classes is not None or all_classes is not None:
+            require(_is_ascending(classes) and _is_ascending(all_classes), "classes")
+            require(set(classes.tolist()) <= set(all_classes.tolist()), "classes")
         kind, accepts = _MEMBERS[state["committee"]["kind"]]
+        require(classes is not None or kind is not PlaneMembers, "classes")
         schema = Schema.from_state(state, accepts)
         members = kind.from_state(
             state["committee"], schema.n_features, cls._count_columns(classes)
@@ -113,3 +112,8 @@ class Fitted(ABC):
     def losing_decision(self, decisions: Array) -> Any:
         """A decision value below every class's, for each row."""
         return -1 - np.abs(decisions).reshape(len(decisions), -1).max(axis=1, keepdims=True)
+
+
+def _is_ascending(labels: Any) -> bool:
+    is_list = isinstance(labels, np.ndarray) and labels.ndim == 1 and len(labels) > 0
+    return is_list and bool((labels[1:] > labels[:-1]).all())

@@ -43,6 +43,13 @@ class LoneTree(Fitted):
         values = np.where(values.any(axis=1, keepdims=True), values, 1.0)
         return values / values.sum(axis=1, keepdims=True)
 
+    @classmethod
+    def check_values(cls, members: TreeMembers, classes: Array | None) -> None:
+        """Stored trees must have a weight for each of these classes, or else a mean."""
+        require(members.values.shape[1] == cls._count_columns(classes), "values")
+        if classes is not None:  # a weight that came from a subtraction may be just below 0
+            require(members.values.min() >= -1e-6 * members.values.max(), "values")
+
     def _look_up(self, X: Any, by_node: Array) -> Array:
         found = np.zeros((X.shape[0], by_node.shape[1]))
         self.members.forest.add_votes(X, by_node, np.zeros(1, np.int64), found)
@@ -58,9 +65,9 @@ class LoneTree(Fitted):
     @classmethod
     def _read_fields(cls, state: State) -> dict[str, Any]:
         fields = super()._read_fields(state)
-        members, n_columns = fields["members"], cls._count_columns(fields["classes"])
+        members = fields["members"]
         require(isinstance(members, TreeMembers) and len(members) == 1, "tree")
-        require(members.values.shape[1] == n_columns, "values")
+        cls.check_values(members, fields["classes"])
         return fields
 
 

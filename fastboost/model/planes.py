@@ -206,6 +206,7 @@ def _read_centers(state: State, n_features: int) -> Centers:
     (name, gamma, degree, coef0), call = state["kernel"], state["kernel_callable"]
     is_known = name in (*KERNELS, PRECOMPUTED) or (name == CALLABLE and callable(call))
     require(is_known and 0 <= gamma < np.inf and 0 <= degree < 2**63, "kernel")
+    require(abs(coef0) < np.inf, "kernel")
     points = stored_floats(state, "centers", None, 1 if name == PRECOMPUTED else n_features)
     require(len(points), "centers")
     require(name != PRECOMPUTED or 0 <= points.min() <= points.max() < n_features, "centers")

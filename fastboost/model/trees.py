@@ -104,6 +104,7 @@ class TreeMembers(Members):
         nodes = np.empty(len(values), NODE)
         for name in NODE.names or ():
             nodes[name] = stored_array(state, name, NODE[name].type, len(nodes))
+        require(((state["missing_left"] == 0) | (state["missing_left"] == 1)).all(), "missing_left")
         fault = find_fault(nodes, roots, n_features, len(sets))
         require(not fault, str(fault))
         return cls(Forest(nodes, roots, sets), values, votes, columns)

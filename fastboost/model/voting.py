@@ -69,6 +69,7 @@ class VotingEnsemble(AdditiveEnsemble):
     @classmethod
     def _read_fields(cls, state: State) -> dict[str, Any]:
         require(0 < state["divisor"] < np.inf, "divisor")
+        require(0 <= state["tolerance"] < 1, "tolerance")
         own = {name: float(state[name]) for name in ("tolerance", "divisor")}
         return super()._read_fields(state) | own
 
