@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from sklearn.datasets import make_moons
 
 import fastboost
@@ -15,6 +15,13 @@ settings.register_profile(
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "fresh",
+    settings.get_profile("quick"),
+    derandomize=False,
+    max_examples=1000,
+    phases=[Phase.generate],  # a smaller seed is no simpler a case
 )
 settings.load_profile("quick")
 
