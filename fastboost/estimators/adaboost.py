@@ -315,9 +315,8 @@ def _without_none(**arguments: Any) -> dict[str, Any]:
 
 def _keep_learner(earlier: Ensemble, recipe: Recipe, estimator: Any) -> Recipe:
     """Rounds that scikit-learn's tree fitted itself, as in older releases, are continued by it."""
-    was_foreign = earlier.estimator is None and type(earlier.members.estimators[0]) is type(
-        estimator
-    )
+    first = earlier.members.estimators[0] if earlier.estimator is None else None
+    was_foreign = type(first) is type(estimator)
     if was_foreign and not recipe.settings.l2_regularization:
         return recipe._replace(learner=ForeignLearner(estimator, earlier.seed), estimator=None)
     return recipe

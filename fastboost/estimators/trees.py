@@ -47,7 +47,7 @@ class BaseTree(WeakEstimator):
         ndarray of shape (n_samples,)
             The leaf's index among the nodes, which are numbered level by level from 0.
         """
-        return self._model.leaves(self._read(X))
+        return self._model.members.forest.find_leaves(self._read(X))
 
     def explain(self, X: Any, background: Any) -> Explanation:
         """Give each feature's exact SHAP value.

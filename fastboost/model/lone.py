@@ -24,12 +24,7 @@ class LoneTree(Fitted):
     members: TreeMembers
 
     def scores(self, X: Any) -> Array:
-        return self._look_up(X, self.leaf_scores)
-
-    def leaves(self, X: Any) -> Array:
-        """Each row's node."""
-        nodes = np.arange(len(self.members.values), dtype=np.float64)
-        return self._look_up(X, nodes[:, None])[:, 0].astype(np.intp)
+        return self.members.forest.look_up(X, self.leaf_scores)
 
     def state(self) -> State:
         members = replace(self.members, votes=self.leaf_scores, columns=np.zeros(1, np.int64))
@@ -49,11 +44,6 @@ class LoneTree(Fitted):
         require(members.values.shape[1] == cls._count_columns(classes), "values")
         if classes is not None:  # a weight that came from a subtraction may be just below 0
             require(members.values.min() >= -1e-6 * members.values.max(), "values")
-
-    def _look_up(self, X: Any, by_node: Array) -> Array:
-        found = np.zeros((X.shape[0], by_node.shape[1]))
-        self.members.forest.add_votes(X, by_node, np.zeros(1, np.int64), found)
-        return found
 
     def _answer(self, scores: Array, response: str) -> Array:
         return majorities(scores) if response == "class" else scores[:, : len(self.classes)]

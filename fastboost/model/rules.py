@@ -67,10 +67,12 @@ def _describe_test(schema: Schema, names: list[str], split: Any, sets: Array) ->
     if split["category_set"] >= 0:
         # Missing and unknown values take one side, so naming the other side says everything.
         named = categories_on_side(schema, split, sets, left=not missing_left)
-        return f"{name} is {'not ' * missing_left}in {{{', '.join(map(repr, named))}}}"
+        listed = ", ".join(map(repr, named))
+        return f"{name} is not in {{{listed}}}" if missing_left else f"{name} is in {{{listed}}}"
     if math.isinf(split["threshold"]):
-        return f"{name} is {'not ' * (not missing_left)}missing"
-    return f"{name} <= {float(split['threshold'])!r}{' or missing' * missing_left}"
+        return f"{name} is missing" if missing_left else f"{name} is not missing"
+    test = f"{name} <= {float(split['threshold'])!r}"
+    return f"{test} or missing" if missing_left else test
 
 
 def _describe_votes(classes: Array | None, column: int, votes: Array) -> str:

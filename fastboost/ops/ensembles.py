@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _checks as checks
 from . import decisions
-from ._runtime import Array, read_only, run_bands, run_ranges, serial_blas
+from ._runtime import Array, run_bands, run_ranges, serial_blas
 from .gram_matrix import Centers, KernelFunction
 from .grids.gaussian import GaussianGrid
 from .grids.linear import LinearGrid
@@ -296,10 +296,8 @@ def _allocate(xs: Array, ys: Array) -> Array:
 def _read_stumps(
     features: ArrayLike, thresholds: ArrayLike, left: ArrayLike, right: ArrayLike, n_features: int
 ) -> tuple[Array, Array, Array]:
-    columns, cuts = (
-        checks.as_floats(features, "features", 1),
-        checks.as_floats(thresholds, "thresholds", 1),
-    )
+    columns = checks.as_floats(features, "features", 1)
+    cuts = checks.as_floats(thresholds, "thresholds", 1)
     if not ((columns >= 0) & (columns < n_features) & (columns == np.floor(columns))).all():
         raise ValueError(f"features must be column indices below {n_features}")
     if np.isnan(cuts).any():
@@ -316,13 +314,11 @@ def _read_planes(
     planes = checks.as_finite(coef, "coef", 2)
     if planes.shape[1] != n_inputs:
         raise ValueError(f"coef must have {n_inputs} columns, got {planes.shape[1]}")
-    offsets, weights = (
-        checks.as_finite(intercept, "intercept", 1),
-        checks.as_finite(alphas, "alphas", 1),
-    )
+    offsets = checks.as_finite(intercept, "intercept", 1)
+    weights = checks.as_finite(alphas, "alphas", 1)
     checks.check_length(offsets, "intercept", len(planes))
     checks.check_length(weights, "alphas", len(planes))
-    return planes, offsets, read_only(weights)
+    return planes, offsets, weights
 
 
 def _read_centers(centers: ArrayLike, gamma: float, n_features: int) -> Centers:

@@ -70,10 +70,8 @@ def _mark_changes(planes: _Planes, alphas: Array, xs: Array, ys: Array, scores: 
         alpha, earlier, latest = alphas[learner], 0, 0
         for row in range(len(ys)):
             y, pixel = ys[row], 0
-            choice, final = (
-                _choose(planes, learner, xs[0], y),
-                _choose(planes, learner, xs[last], y),
-            )
+            choice = _choose(planes, learner, xs[0], y)
+            final = _choose(planes, learner, xs[last], y)
             _mark(scores, row, 0, choice, alpha)
             while choice != final:
                 # The first change moves steadily from row to row, so its place can be guessed.

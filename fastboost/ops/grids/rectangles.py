@@ -44,9 +44,8 @@ class RectangleGrid:
         pending = np.empty(np.diff(forest.roots).max(initial=0) // 2 + 1, _RECTANGLE)
         arrays = (forest.nodes, forest.roots, forest.category_sets, at, np.ascontiguousarray(xs))
         nodes, roots, sets, at, xs = map(read_only, arrays)
-        self._leaves = leaves[
-            : _list_leaves(nodes, roots, sets, at, xs, *features, pending, leaves)
-        ]
+        n_leaves = _list_leaves(nodes, roots, sets, at, xs, *features, pending, leaves)
+        self._leaves = leaves[:n_leaves]
         self._votes, self._columns = read_only(np.ascontiguousarray(votes)), read_only(columns)
         self._width = len(xs)
 
@@ -88,14 +87,8 @@ def _list_leaves(
                     _set(pending[n_pending], low, high, cut, stop, node + 1)
                     n_pending, stop = n_pending + 1, cut
                 elif split.feature == y_feature:
-                    _set(
-                        pending[n_pending],
-                        greater(low, split.threshold),
-                        high,
-                        start,
-                        stop,
-                        node + 1,
-                    )
+                    above = greater(low, split.threshold)
+                    _set(pending[n_pending], above, high, start, stop, node + 1)
                     n_pending, high = n_pending + 1, lesser(high, split.threshold)
                 else:
                     node += goes_right(split, at[split.feature], sets)

@@ -112,11 +112,7 @@ class GrownTree:
             raise ValueError(f"X must have {self._n_features} columns, got {table.shape[1]}")
         if names and self._frame_columns and names != self._frame_columns:
             raise ValueError(f"X must have the columns {self._frame_columns}, got {names}")
-        places = np.zeros((table.shape[0], 1))
-        if len(places):
-            node_numbers = np.arange(len(self.values), dtype=np.float64).reshape(-1, 1)
-            self._forest.add_votes(table, node_numbers, np.zeros(1, np.int64), places)
-        return places[:, 0].astype(np.intp)
+        return self._forest.find_leaves(table)
 
     @cached_property
     def _forest(self) -> Forest:

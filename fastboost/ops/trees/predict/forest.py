@@ -121,6 +121,18 @@ class Forest:
             vote_range, n_rows, cost=n_rows * (per_row + len(features)) / 2 + check * X.size / 4
         )
 
+    def look_up(self, X: Any, by_node: Array) -> Array:
+        """For a forest of one tree, the line of `by_node[node, column]` for each row's leaf."""
+        found = np.zeros((X.shape[0], by_node.shape[1]))
+        if len(found):
+            self.add_votes(X, by_node, np.zeros(1, np.int64), found)
+        return found
+
+    def find_leaves(self, X: Any) -> Array:
+        """For a forest of one tree, the node in which each row ends."""
+        numbers = np.arange(len(self.nodes), dtype=np.float64).reshape(-1, 1)
+        return self.look_up(X, numbers)[:, 0].astype(np.intp)
+
     def thresholds(self, feature: int) -> Array:
         """The distinct thresholds on one feature, ascending."""
         nodes = self.nodes
