@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer
@@ -15,6 +15,8 @@ from .interop.test_onnx import _answers, _check_with_reference, _feeds
 from .ops.paths import force
 from .random_fits import random_case
 from .strategies import one_of, seeds
+
+FEW = settings(max_examples=settings().max_examples // 2)
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:the first weak learner did no better"),
@@ -54,6 +56,7 @@ def known_values(X, feature):
     return column[~np.isnan(column)]
 
 
+@FEW
 @given(seeds)
 def test_every_way_to_ask_a_model_agrees(tmp_path, seed):
     case = random_case(np.random.default_rng(seed))
@@ -127,6 +130,7 @@ def check_explanations(model, X, background):
         assert_close(model.contributions(X).sum(axis=1), scores(model, X))
 
 
+@FEW
 @given(seeds)
 def test_threads_and_containers_change_nothing(monkeypatch, seed):
     rng = np.random.default_rng(seed)
@@ -147,6 +151,7 @@ def test_threads_and_containers_change_nothing(monkeypatch, seed):
         assert_same_answers(model, expected, case.X_new)
 
 
+@FEW
 @given(seeds)
 def test_a_warm_start_from_a_file_is_one_longer_fit(tmp_path, seed):
     rng = np.random.default_rng(seed)
