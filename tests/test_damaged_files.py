@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 
 from fastboost import load, predict_grid, save
 
-from .stored_models import FOLDER, MODELS
+from .stored_models import FOLDER, FRAME, MODELS
 from .strategies import one_of, seeds
 
 FILES = sorted(FOLDER.glob("v?/*.fastboost"))
@@ -124,11 +124,12 @@ def _places(holder):
 
 def _use(model, X, path):
     """A ValueError is a clear refusal, as of a table that no longer fits the model's columns."""
-    axis = np.linspace(-1, 1, 30)
+    xs = np.linspace(-1, 1, 30)
+    ys = [*"pqz"] if X is FRAME else xs
     response = "class" if is_classifier(model) else "value"
     uses = [
         lambda: _check_answers(model, X),
-        lambda: predict_grid(model, axis, axis, response=response),
+        lambda: predict_grid(model, xs, ys, response=response),
         lambda: save(model, path),
     ]
     if hasattr(model, "explain"):
