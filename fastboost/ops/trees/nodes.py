@@ -61,7 +61,7 @@ def _find_majorities(totals: Array, choices: Array) -> None:
             weight += totals[node, label]
             largest = greater(largest, totals[node, label])
         choice, is_light = 0, True
-        for label in range(totals.shape[1]):  # counting the light ones in front needs no branch
+        for label in range(totals.shape[1] - 1):  # counting the light ones first needs no branch
             is_light &= totals[node, label] < largest - TIE * weight
             choice += is_light
         choices[node] = choice
