@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ._runtime import Array, greater, inline, kernel, lesser, run_ranges, wide_vectors
+from ._runtime import Array, greater, kernel, lesser, run_ranges, wide_vectors
 
 _FEW_LEAVES = 16  # up to here, a vector pass per pair of leaves beats one scattered pass
 _BLOCK = 2048
@@ -18,27 +18,18 @@ _BLOCK = 2048
 def tally(leaves: Array, labels: Array, weights: Array, totals: Array) -> None:
     """Fill `totals[leaf, class]` with the weight of those rows."""
     wide_vectors()
-    tally_leaves(leaves, labels, weights, totals, 0, len(totals), totals.shape[1])
-
-
-@inline("reassoc")
-def tally_leaves(
-    leaves: Array, labels: Array, weights: Array, totals: Array, first: int, stop: int, classes: int
-) -> None:
-    """`tally` for the leaves from `first` to `stop`; rows in earlier leaves are left out."""
-    wide_vectors()
-    for leaf in range(first, stop):
-        for label in range(classes):
+    n_leaves, n_classes = totals.shape
+    for leaf in range(n_leaves):
+        for label in range(n_classes):
             totals[leaf, label] = 0.0
-    if classes > 2 or stop - first > _FEW_LEAVES:
+    if n_classes > 2 or n_leaves > _FEW_LEAVES:
         for row in range(len(weights)):
-            if leaves[row] >= first:
-                totals[leaves[row], labels[row]] += weights[row]
+            totals[leaves[row], labels[row]] += weights[row]
         return
     for start in range(0, len(weights), _BLOCK):
         block = slice(start, start + _BLOCK)
         block_leaves, block_labels, block_weights = leaves[block], labels[block], weights[block]
-        for leaf in range(first, stop, 2):
+        for leaf in range(0, n_leaves, 2):
             one, other = leaves.dtype.type(leaf), leaves.dtype.type(leaf + 1)
             a = b = c = d = 0.0
             for row in range(len(block_weights)):
@@ -57,7 +48,7 @@ def tally_leaves(
                 d += second_weight if place == other else 0.0
             totals[leaf, 0] += a
             totals[leaf, 1] += b
-            if leaf + 1 < stop:
+            if leaf + 1 < n_leaves:
                 totals[leaf + 1, 0] += c
                 totals[leaf + 1, 1] += d
 
@@ -116,10 +107,17 @@ def exponential_factors(votes: Array, totals: Array, factors: Array) -> float:
     return after / before * math.exp(largest)
 
 
-@kernel()
 def rescale(weights: Array, leaves: Array, labels: Array, factors: Array) -> None:
     """Multiply each row's weight by `factors[leaf, class]`."""
+    run_ranges(_rescale, len(weights), weights, leaves, labels, factors, cost=len(weights) / 2)
+
+
+@kernel()
+def _rescale(
+    first: int, stop: int, weights: Array, leaves: Array, labels: Array, factors: Array
+) -> None:
     wide_vectors()
+    weights, leaves, labels = weights[first:stop], leaves[first:stop], labels[first:stop]
     if factors.shape[1] == 2 and len(factors) <= 3:
         # For a stump's three nodes, selects vectorise where a table lookup does not.
         middle, last = lesser(1, len(factors) - 1), len(factors) - 1

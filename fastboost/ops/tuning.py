@@ -6,6 +6,7 @@ test can force each path. A *cost* is a rough time on one thread, in nanoseconds
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,27 +26,79 @@ BINS_PER_ROOT = 2.0  # times sqrt(rows): balances the bins to scan against the r
 MOST_BINS = 4096  # that a numeric column aims for
 PANEL_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their time on the weights
+RAGGED_BELOW = 0.5  # a panel leaves out common values if fewer of its cells than this are entries
+MOST_RESOLUTIONS = 12
+LEAST_MERGING = 0.7  # a resolution is kept if it has less than this share of the last one's bins
+MOST_GRADES = 255  # of a feature; a byte allows no more
+FEWEST_BINS = 16  # a feature's bins are not merged further
 
 # Searching a level of a tree
 
 # Threads pay less than usual for histograms, as each must first fetch the rows' state from another.
-HISTOGRAM_SHARING = 0.25
+HISTOGRAM_SHARING = 0.5
+PARTS_PER_THREAD = 2  # of the nodes, since their costs are only estimates
+GATHERED_ROWS = 4096  # that a task holds at a time
 EDGES_IN_CACHE = 768  # weighed in one vector pass
 SHORTLIST = 1024  # bins; the longer they wait, the more of them a risen floor rules out
-SWEEP_CHUNK = 128  # entries that are screened in one vector pass
-SMALL_NODE = 0.12  # of the rows; in smaller nodes, a branch that skips other rows is predictable
+ROWS_PER_POSITION = 2.0  # a larger node finds its rows in a bin from the bin's positions
+MOST_SORTED = 128  # so does one with more rows in the bin
+SWEEP_BATCH = 128  # entries that are screened in one vector pass
 FEW_NODES = 16  # up to here, a vector pass over the rows for each beats one scattered pass
 FEW_CATEGORIES = 40  # up to here, insertion sorts them quicker than radix passes
-MOST_MARKED = 32  # children; a wider level looks each row up
+MOST_MARKED = 32  # children; a wider level walks along the columns
+NODE_BINS_PER_ROOT = 3.0
+ROOM = 2.0
+LAST = 8
+
+
+def bins_for_rows(n_rows: Any) -> Any:
+    """That a column aims for."""
+    return np.minimum(BINS_PER_ROOT * np.sqrt(n_rows) + 2, MOST_BINS)
+
+
+def rows_for_bins(n_bins: float) -> int:
+    """The largest node below the root for which so many bins of a column are enough."""
+    return int((n_bins / NODE_BINS_PER_ROOT) ** 2)
+
+
+def row_chunks(n_rows: int, words_per_chunk: int) -> int:
+    """A power of two. A chunk's rows stay in cache, and outweigh what it keeps for each node."""
+    most = min(n_rows // 12_000, 8 * n_rows // (words_per_chunk + 1), 64)
+    return 1 << max(most.bit_length() - 1, 0)
+
+
+def stripe_rows(n_rows: int, n_entries: int, n_bins: int, n_channels: int) -> int:
+    """So many rows take far longer to read than their own histogram takes to clear and add."""
+    return 1 + 6 * n_channels * n_bins * n_rows // (n_entries + 1)
+
+
+def marks_suffice(n_features: int, n_chunks: int, n_threads: int) -> bool:
+    """Whether stumps mark their rows on one thread, where ranks would take too long to build."""
+    return n_features > 8 * (min(n_chunks, n_threads) - 1)
+
+
+def histogram_room(n_entries: int, n_channels: int, last_level_bins: int) -> int:
+    """The most bins in one level. Past that, a sweep is quicker or leaner.
+
+    Dealing out a sweep's lists has a cost, so it pays less for the last few levels alone.
+    """
+    quicker = int(ROOM * n_entries) // (n_channels + 4)
+    quicker *= 4 if last_level_bins < LAST * quicker else 1
+    return min(quicker, max(n_entries // 2, 2**22) // n_channels)
+
+
+def node_parts_pay(largest_share: float, n_threads: int, n_groups: int) -> bool:
+    """Whether threads share a level by nodes, given the largest part's share of the work."""
+    return largest_share * min(n_threads, n_groups) < 1.25
 
 
 def sorting_cost(n_cells: int) -> float:
     return 15.0 * n_cells
 
 
-def panel_cost(n_entries: int) -> float:
-    """Of listing the entries row by row."""
-    return 3.0 * n_entries
+def scatter_cost(n_cells: int) -> float:
+    """Of writing something for each position to its row."""
+    return 2.0 * n_cells
 
 
 def root_cost(n_entries: int, n_bins: int) -> float:
@@ -56,17 +109,6 @@ def root_cost(n_entries: int, n_bins: int) -> float:
 def panels_wanted(n_rows: int, n_entries: int, n_bins: int) -> float:
     fitting_cache = min(n_bins / PANEL_BINS, n_entries / (LEAST_PANEL_WIDTH * n_rows))
     return max(fitting_cache, n_bins / 20_000)
-
-
-def histogram_nodes(n_entries: int, n_bins: int, n_channels: int, most_parents: int) -> int:
-    """How many of a tree's nodes get histograms. Past that, a sweep is quicker or leaner.
-
-    Dealing out a sweep's lists has a cost, so it pays less for the last two levels alone.
-    """
-    cells = n_bins * n_channels
-    quicker = 4 * n_entries // (cells + 4 * n_bins)
-    leaner = max(n_entries // 2, 2**22) // cells
-    return min(most_parents if most_parents <= 4 * quicker else quicker, leaner)
 
 
 def node_parts(n_threads: int, n_groups: int) -> int:
@@ -80,13 +122,28 @@ def reseat_cost(n_rows: int) -> float:
 
 
 def fill_cost(n_entries: float) -> float:
-    """Of adding entries to histograms."""
-    return 0.6 * n_entries
+    """Of adding a row with so many entries to a histogram."""
+    return 2 + 0.8 * n_entries
 
 
-def scan_cost(n_rows: int, n_bins: int, n_channels: int) -> float:
-    """Of scanning one node's bins, and the rows in a few of them."""
-    return 2.0 * n_bins * n_channels + 100 * n_rows**0.5
+def pick_cost(n_rows: int) -> float:
+    """Of choosing the rows that the root's histogram reads."""
+    return 0.5 * n_rows
+
+
+def move_cost(n_rows: int, is_streamed: bool) -> float:
+    """Of moving the rows to a level and summing them; a root and a stump's leaves are streamed."""
+    return n_rows * (0.7 if is_streamed else 3.0)
+
+
+def scan_cost(n_channels: int) -> float:
+    """Of making and scanning one bin."""
+    return 1.0 * n_channels
+
+
+def node_cost(n_features: int, n_categories: NDArray[np.int64], n_classes: int) -> float:
+    """Of searching a node apart from its bins: the rows in a few of them, and its categories."""
+    return 3000 + 40.0 * n_features + 12 * int(n_categories.sum()) * (n_classes - 1)
 
 
 def sweep_cost(n_entries: int) -> float:
@@ -94,29 +151,21 @@ def sweep_cost(n_entries: int) -> float:
     return 2.0 * n_entries
 
 
-def tree_cost(n_entries: int, all_scans: float, is_swept: bool) -> float:
-    """Of a whole tree, which sets the number of tasks."""
-    return HISTOGRAM_SHARING * (all_scans + n_entries) / 2 + 4 * sweep_cost(n_entries) * is_swept
-
-
 def histogram_costs(n_entries: NDArray[np.int64], n_bins: NDArray[np.int64]) -> NDArray[np.int64]:
     """Of filling and scanning each feature's histogram, relative to the others."""
     return n_entries + 8 * n_bins + 50
 
 
-def sweep_costs(n_entries: NDArray[np.int64]) -> NDArray[np.int64]:
+def scan_costs(n_bins: NDArray[np.int64], is_categorical: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Of searching each feature's histogram, relative to the others."""
+    return n_bins * (1 + 5 * is_categorical) + 20
+
+
+def sweep_costs(
+    n_entries: NDArray[np.int64], is_categorical: NDArray[np.bool_]
+) -> NDArray[np.int64]:
     """Of sweeping each feature, relative to the others."""
-    return n_entries + 4
-
-
-def category_cost(n_codes: int, n_nodes: int, n_classes: int, n_rows_read: int) -> float:
-    """Of ordering the categories in the newest level of a tree of `n_nodes`."""
-    return 8.0 * n_codes * (n_nodes + 1) * (n_classes if n_classes > 2 else 1) + 5 * n_rows_read
-
-
-def look_up_cost(n_rows: int, n_features: int) -> float:
-    """Of routing each row by its own value. Wide rows miss the cache."""
-    return n_rows * (1 + min(n_features, 16) / 4)
+    return n_entries * (1 + is_categorical) + 4
 
 
 # Predicting with trees

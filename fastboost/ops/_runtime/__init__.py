@@ -12,7 +12,7 @@ from .instructions import (
     prefetch,
     wide_vectors,
 )
-from .jit import Array, bind, inline, instruction, kernel, read_only, record_type
+from .jit import Array, bind, inline, instruction, kernel, read_only, record_type, spliced
 from .pool import (
     get_num_threads,
     run_bands,
@@ -50,6 +50,7 @@ __all__ = [
     "run_tasks",
     "serial_blas",
     "set_num_threads",
+    "spliced",
     "task_count",
     "wide_vectors",
 ]

@@ -4,7 +4,8 @@ Numba unpacks a named tuple on every call, and spells out all its fields in ever
 takes it. A `Bundle` lays its fields out in memory once. Calls are then several times cheaper, and
 kernels compile in much less time.
 
-In memory a number is one word, and an array is its address, its shape and its strides.
+In memory a number or another bundle's address is one word, and an array is its address, its shape
+and its strides.
 """
 
 import array
@@ -38,7 +39,7 @@ class Constant(int):
 
 @dataclass_transform(frozen_default=True)
 class Bundle:
-    """Subclasses annotate their fields, which hold arrays, integers, floats or booleans."""
+    """Subclasses annotate their fields, which hold arrays, numbers, booleans or bundles."""
 
     def __init__(self, *values: Any, **named: Any) -> None:
         names = type(self).__annotations__
@@ -64,6 +65,8 @@ class Bundle:
 
 
 def _pack(value: Any) -> bytes:
+    if isinstance(value, Bundle):
+        return struct.pack("P", vars(value)["_address"])
     if isinstance(value, np.ndarray):
         words = value.ctypes.data, *value.shape, *value.strides
         return struct.pack(f"P{2 * value.ndim}q", *words)
@@ -151,6 +154,11 @@ def _load_field(context: Any, builder: Any, bundle_type: Any, pointer: Any, name
 
     if isinstance(kind, types.Literal):
         return _WORD(kind.literal_value)
+    if isinstance(kind, BundleType):
+        inner = load(0, _WORD.as_pointer())
+        for hint, size in (("dereferenceable", 8 * kind.n_words), ("align", 8)):
+            inner.set_metadata(hint, builder.module.add_metadata([_WORD(size)]))
+        return inner
     if not isinstance(kind, types.Array):
         return load(0, context.get_value_type(kind))
     view = cgutils.create_struct_proxy(kind)(context, builder)

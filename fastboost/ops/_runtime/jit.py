@@ -4,7 +4,7 @@ A kernel takes arrays, scalars and bundles or named tuples of them, releases the
 nothing. It compiles on first use and is cached on disk. An `inline` function is a piece of the
 kernels that call it, and an `instruction` is a piece written in LLVM's own terms.
 
-Under `NUMBA_DISABLE_JIT=1` all three run as plain Python, where a debugger can follow them.
+Under `NUMBA_DISABLE_JIT=1` they all run as plain Python, where a debugger can follow them.
 """
 
 from collections.abc import Callable
@@ -40,6 +40,15 @@ def kernel[F: Callable[..., Any]](*fastmath: str) -> Callable[[F], F]:
 def inline[F: Callable[..., Any]](*fastmath: str) -> Callable[[F], F]:
     """Compile a function into the kernels that call it, keeping its own fast-math flags."""
     return register_jitable(forceinline=True, **_options(fastmath))
+
+
+def spliced[F: Callable[..., Any]](function: F) -> F:
+    """Compile a function as if its text stood in its caller, and so with the caller's flags.
+
+    An `inline` function is also compiled on its own, with all that it calls. So this is for those
+    that have one caller and call much themselves.
+    """
+    return numba.njit(function, inline="always")
 
 
 def instruction[F: Callable[..., Any]](lowering: Callable[..., Any]) -> Callable[[F], F]:

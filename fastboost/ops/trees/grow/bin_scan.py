@@ -18,6 +18,7 @@ _LANE = record_type(
         ("left_share", np.float64),  # of the weight, up to its end
         ("left_count", np.float64),  # the last channel's sum, up to its end
         ("bin", np.int64),  # the lane's first, or the shortlisted one
+        ("n_bins", np.int64),  # of the feature
         ("feature", np.int32),  # the column
         ("missing_left", np.int16),  # 1 in a feature's second lane
         ("holds_missing", np.bool_),  # whether the node has missing values in the feature
@@ -37,7 +38,6 @@ class BinScan(Bundle):
     shortlist_left: Array  # [entry, channel]: the sums to the left of the bin
     most_edges: int  # `tuning.EDGES_IN_CACHE`
     most_listed: int  # `tuning.SHORTLIST`
-    small_node: float  # `tuning.SMALL_NODE`
 
 
 def new_bin_scan(most_bins: int, n_channels: int) -> BinScan:
@@ -53,5 +53,4 @@ def new_bin_scan(most_bins: int, n_channels: int) -> BinScan:
         shortlist_left=np.empty((size + tuning.SHORTLIST, n_channels)),
         most_edges=tuning.EDGES_IN_CACHE,
         most_listed=tuning.SHORTLIST,
-        small_node=tuning.SMALL_NODE,
     )

@@ -2,64 +2,99 @@
 
 A histogram gives the gain at the edge of every bin. Inside a bin, each class's left-hand sum lies
 between its values at the two edges, which bounds the gain there. The best edge is a floor under
-the winner, so only bins whose bound reaches it are shortlisted. A quick pass over a shortlisted
-bin's rows then rules out most of those, and the rest are swept.
+the winner, so only bins whose bound reaches it are shortlisted, and only their rows are swept.
 """
 
 import numpy as np
 
-from ..._runtime import Array, greater, inline, kernel, lesser, prefetch, wide_vectors
+from ..._runtime import Array, greater, inline, kernel, lesser, spliced, wide_vectors
 from ..nodes import TIE
+from .bin_rows import BinRows, offer_inside
 from .bin_scan import BinScan
-from .candidates import NO_GAIN, Search, offer_split
-from .columns import NEW_VALUE, ROW, Columns
-from .criteria import open_screen, surplus, weigh_edges, with_row
-from .criteria.screen import two_class_screen
-from .growth import Growth, add_row, holds_row, is_sampled
-from .offers import offer_threshold
+from .candidates import NO_GAIN, Search, offer_split, own_nodes
+from .columns import Columns
+from .combining import complete_histograms
+from .criteria import weigh_edges
+from .growth import Growth, is_sampled
+from .histograms import Histograms
 from .problem import Problem, is_present
 from .rules.monotone import is_in_order
 
 
 @kernel()
 def search_bins(
-    columns: Columns, growth: Growth, sums: Array, search: Search, scan: BinScan, problem: Problem
+    columns: Columns,
+    growth: Growth,
+    histograms: Histograms,
+    search: Search,
+    scan: BinScan,
+    inside: BinRows,
+    problem: Problem,
 ) -> None:
-    """Search one task's numeric features in the newest nodes, given `sums[node, bin, channel]`."""
+    """Search one task's numeric features and nodes, each pair while its histograms are in cache."""
     wide_vectors()
-    for node in range(growth.level[0].first, growth.level[0].stop):
-        state = growth.states[node]
-        search.found[node].highest = NO_GAIN
-        column, n_listed = search.first_feature, 0
-        while state.open and column < search.stop_feature:
-            n_lanes = n_edges = 0
-            while column < search.stop_feature and n_edges < scan.most_edges:
-                feature = columns.features[column]
-                is_searched = feature.n_bins > 1 and not feature.categorical
-                is_searched &= is_sampled(growth, node, column)
-                for missing_left in range(is_searched * (1 + (feature.missing < feature.stop))):
-                    lane = scan.lanes[n_lanes]
-                    lane.feature, lane.bin = column, feature.first_bin
-                    lane.missing_left = missing_left
-                    _add_up_lane(columns, growth, problem, sums, scan, node, n_lanes, n_edges)
-                    n_lanes, n_edges = n_lanes + 1, n_edges + feature.n_bins + 1
-                column += 1
-            _fill_shares(growth, problem, scan, node, n_edges)
-            weigh_edges(search, growth, problem, scan, node, n_edges)
-            if len(growth.directions):
-                _forbid_disorder(columns, growth, problem, scan, node, n_lanes)
-            floor = _best_edge(growth, problem, scan, node, n_edges) - TIE
-            if floor > state.floor:
-                state.floor = floor  # other threads race here, but any such floor is valid
-            n_listed = _shortlist(columns, problem, scan, n_lanes, n_listed, state.floor)
-            if column == search.stop_feature or n_listed > scan.most_listed:
-                _offer_shortlist(columns, growth, problem, search, scan, node, n_listed)
-                n_listed = 0
+    first, stop = own_nodes(growth, search.nodes)
+    for left in range(first, stop, 2):
+        end = lesser(left + 2, stop)  # the root has no sibling
+        if not growth.level[0].is_filled:
+            complete_histograms(growth, problem, histograms, inside.reading, search, left, end)
+        for node in range(left, end):
+            search.found[node].highest = NO_GAIN
+            if growth.states[node].open:
+                sums = histograms.sums[growth.states[node].place :]
+                _search_node(columns, growth, problem, sums, search, scan, inside, node)
+
+
+@spliced
+def _search_node(
+    columns: Columns,
+    growth: Growth,
+    problem: Problem,
+    sums: Array,
+    search: Search,
+    scan: BinScan,
+    inside: BinRows,
+    node: int,
+) -> None:
+    wide_vectors()
+    state, resolutions = growth.states[node], inside.reading.resolutions
+    firsts, commons = (
+        resolutions.first_bins[state.resolution],
+        resolutions.common_bins[state.resolution],
+    )
+    column, n_listed = search.first_feature, 0
+    inside.held[0] = -1
+    while column < search.stop_feature:
+        n_lanes = n_edges = 0
+        while column < search.stop_feature and n_edges < scan.most_edges:
+            feature, n_bins = columns.features[column], firsts[column + 1] - firsts[column]
+            is_searched = (
+                n_bins > 1 and not feature.categorical and is_sampled(growth, node, column)
+            )
+            has_missing = feature.missing < feature.stop
+            for missing_left in range(is_searched * (1 + has_missing)):
+                lane = scan.lanes[n_lanes]
+                lane.feature, lane.bin, lane.n_bins = column, firsts[column], n_bins
+                lane.missing_left, lane.holds_missing = missing_left, has_missing
+                _add_up_lane(growth, problem, sums, scan, node, n_lanes, n_edges, commons[column])
+                n_lanes, n_edges = n_lanes + 1, n_edges + n_bins + 1
+            column += 1
+        _fill_shares(growth, problem, scan, node, n_edges)
+        weigh_edges(search, growth, problem, scan, node, n_edges)
+        if len(growth.directions):
+            _forbid_disorder(growth, problem, scan, node, n_lanes)
+        floor = _best_edge(growth, problem, scan, node, n_edges) - TIE
+        if floor > state.floor:
+            state.floor = floor  # other threads race here, but any such floor is valid
+        is_mixed = resolutions.is_mixed[state.resolution]
+        n_listed = _shortlist(problem, scan, is_mixed, n_lanes, n_listed, state.floor)
+        if column == search.stop_feature or n_listed > scan.most_listed:
+            _offer_shortlist(columns, growth, problem, search, scan, inside, node, n_listed)
+            n_listed = 0
 
 
 @inline()
 def _add_up_lane(
-    columns: Columns,
     growth: Growth,
     problem: Problem,
     sums: Array,
@@ -67,14 +102,14 @@ def _add_up_lane(
     node: int,
     index: int,
     edge: int,
+    common_bin: int,
 ) -> None:
     """Fill `scan.left` from `edge` on with a lane's running sums."""
     wide_vectors()
-    lane = scan.lanes[index]
-    feature, scale = columns.features[lane.feature], 1 / growth.states[node].weight
-    bins, left = sums[node, lane.bin : lane.bin + feature.n_bins], scan.left[:, edge:]
-    last, channels = feature.n_bins - 1, problem.n_channels
-    lane.holds_missing = feature.missing < feature.stop and is_present(problem, bins, last, scale)
+    lane, scale = scan.lanes[index], 1 / growth.states[node].weight
+    bins, left = sums[lane.bin : lane.bin + lane.n_bins], scan.left[:, edge:]
+    last, channels = lane.n_bins - 1, problem.n_channels
+    lane.holds_missing = lane.holds_missing and is_present(problem, bins, last, scale)
     for one in range(0, channels, 2):  # two running sums hide each other's latency
         two = lesser(one + 1, channels - 1)
         ones, twos = scan.left[one, edge:], scan.left[two, edge:]
@@ -84,11 +119,12 @@ def _add_up_lane(
             a, b = a + bins[i, np.uint64(one)], b + bins[i, np.uint64(two)]
             ones[i + 1], twos[i + 1] = a, b
     common = 0.0  # as in `is_present`: its share of the weight, or else its rows
-    for channel in range(channels if feature.common_bin >= 0 else 0):
+    for channel in range(channels if common_bin >= 0 else 0):
         rest = growth.totals[node, channel] - (left[channel, last + 1] - left[channel, 0])
-        common += rest * scale if channel < problem.n_classes else rest
-        beyond = scan.left[channel, edge + feature.common_bin + 1 :]
-        for i in range(feature.n_bins - feature.common_bin):
+        own = rest + bins[common_bin, channel]  # which a ragged panel leaves empty
+        common += own * scale if channel < problem.n_classes else own
+        beyond = scan.left[channel, edge + common_bin + 1 :]
+        for i in range(lane.n_bins - common_bin):
             beyond[i] += rest
     lane.holds_common = common > TIE
 
@@ -109,13 +145,13 @@ def _fill_shares(growth: Growth, problem: Problem, scan: BinScan, node: int, n_e
 
 @inline()
 def _forbid_disorder(
-    columns: Columns, growth: Growth, problem: Problem, scan: BinScan, node: int, n_lanes: int
+    growth: Growth, problem: Problem, scan: BinScan, node: int, n_lanes: int
 ) -> None:
     """An edge that breaks a monotone constraint must neither win nor raise the floor."""
     start = 0
     for index in range(n_lanes):
         column = scan.lanes[index].feature
-        stop = start + columns.features[column].n_bins
+        stop = start + scan.lanes[index].n_bins
         for i in range(start, stop if growth.directions[column] else start):
             share, second = scan.shares[i + 1], scan.left[1, i + 1]
             if not is_in_order(growth, problem, node, np.int64(column), share, second):
@@ -144,17 +180,15 @@ def _best_edge(growth: Growth, problem: Problem, scan: BinScan, node: int, n_edg
 
 @inline()
 def _shortlist(
-    columns: Columns, problem: Problem, scan: BinScan, n_lanes: int, n_listed: int, floor: float
+    problem: Problem, scan: BinScan, is_mixed: Array, n_lanes: int, n_listed: int, floor: float
 ) -> int:
     """Add the bins that may gain `floor` to the shortlist, and return its new length."""
     edge = 0
     for index in range(n_lanes):
         lane = scan.lanes[index]
-        n_bins, bounds = columns.features[lane.feature].n_bins, scan.bounds[edge:]
+        n_bins, bounds = lane.n_bins, scan.bounds[edge:]
         for i in range(n_bins - lane.missing_left):
-            if bounds[i] >= floor and (
-                columns.bin_mixed[lane.bin + i] or scan.gains[edge + i] >= floor
-            ):
+            if bounds[i] >= floor and (is_mixed[lane.bin + i] or scan.gains[edge + i] >= floor):
                 scan.shortlist[n_listed] = lane
                 entry = scan.shortlist[n_listed]
                 entry.bin, entry.gain, entry.bound = lane.bin + i, scan.gains[edge + i], bounds[i]
@@ -167,92 +201,32 @@ def _shortlist(
     return n_listed
 
 
-@inline()
+@spliced
 def _offer_shortlist(
     columns: Columns,
     growth: Growth,
     problem: Problem,
     search: Search,
     scan: BinScan,
+    inside: BinRows,
     node: int,
     n_listed: int,
 ) -> None:
     """Offer the thresholds inside each shortlisted bin that still may win, and then its end."""
-    state, sweep = growth.states[node], search.sweep[0]
-    sweep.is_tight = False
-    is_small = node > 0 and state.row_share < scan.small_node
+    state, sweep, resolutions = growth.states[node], search.sweep[0], inside.reading.resolutions
+    finest = resolutions.first_fine[state.resolution]
     for index in range(n_listed):
-        entry, bar = scan.shortlist[index], greater(state.floor, search.found[node].highest)
-        if entry.bound < bar:
+        entry = scan.shortlist[index]
+        if entry.bound < greater(state.floor, search.found[node].highest):
             continue
-        start, stop = columns.bin_start[entry.bin], columns.bin_stop[entry.bin]
-        prefetch(
-            columns.order, columns.bin_start[scan.shortlist[lesser(index + 1, n_listed - 1)].bin]
-        )
+        first_bin, last_bin = np.int64(finest[entry.bin]), np.int64(finest[entry.bin + 1]) - 1
         sweep.feature, sweep.missing_left = entry.feature, entry.missing_left > 0
         sweep.holds_missing, sweep.holds_common = entry.holds_missing, entry.holds_common
-        if columns.bin_mixed[entry.bin]:
-            left = scan.shortlist_left[index]
+        if resolutions.is_mixed[state.resolution, entry.bin]:
             for channel in range(problem.n_channels):
-                search.left[channel] = left[channel]
-            entries = columns.order[start:stop]
-            if _may_gain(growth, problem, search, node, entries, left, bar, is_small):
-                _offer_thresholds(columns, growth, problem, search, start, stop, node)
+                search.left[channel] = scan.shortlist_left[index, channel]
+            sweep.is_tight = True
+            offer_inside(columns, growth, problem, search, inside, node, first_bin, last_bin)
+        sweep.is_tight, stop = False, columns.bin_stop[last_bin]
         gain, share, count = entry.gain, entry.left_share, entry.left_count
         offer_split(growth, problem, search, node, gain, share, count, stop - 1, stop)
-
-
-@inline("contract", "nnan", "nsz")
-def _may_gain(
-    growth: Growth,
-    problem: Problem,
-    search: Search,
-    node: int,
-    entries: Array,
-    left: Array,
-    bar: float,
-    is_small: bool,
-) -> bool:
-    """Whether a threshold among these rows might gain `bar`. It uses up `left`."""
-    screen, scale = two_class_screen(growth, node, left), 1 / growth.states[node].weight
-    if problem.n_classes > 2:
-        screen = open_screen(search, growth, problem, node, left)
-    most, is_new = -1.0, False
-    for i in range(len(entries)):
-        row, is_new = entries[i] & ROW, is_new | ((entries[i] >= NEW_VALUE) & (i > 0))
-        if is_small and growth.node_of_row[row] != node:  # so likely that it is predicted
-            continue
-        excess = surplus(search, problem, screen, bar)
-        most, is_new = greater(most, excess if is_new else -1.0), False
-        weight = problem.weights[row] * ((node == 0) | (growth.node_of_row[row] == node))
-        if problem.n_classes == 2:
-            target = growth.shares[row] if problem.is_regression else problem.labels[row]
-            screen = screen[0] + weight * scale, screen[1] + weight * scale * target, 0.0, screen[3]
-        else:
-            label = problem.labels[row]
-            part, prior = left[label] * scale, growth.totals[node, label] * scale
-            screen = with_row(search, screen, weight * scale, part, prior)
-            left[label] += weight
-    return most >= 0
-
-
-@inline()
-def _offer_thresholds(
-    columns: Columns,
-    growth: Growth,
-    problem: Problem,
-    search: Search,
-    start: int,
-    stop: int,
-    node: int,
-) -> None:
-    """Offer every threshold between these positions, starting from the sums in `search.left`."""
-    last, value_start = -1, start
-    for position in range(start, stop):
-        entry = columns.order[np.uint64(position)]
-        row, value_start = entry & ROW, position if entry >= NEW_VALUE else value_start
-        if holds_row(growth, problem, node, row):
-            if 0 <= last < value_start:
-                offer_threshold(growth, problem, search, node, last, position)
-            last = position
-            add_row(growth, problem, row, search.left)

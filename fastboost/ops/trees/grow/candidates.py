@@ -8,7 +8,7 @@ again with its floor at the known winning gain, and the first candidate to reach
 
 import numpy as np
 
-from ..._runtime import Array, Bundle, Constant, inline, record_type
+from ..._runtime import Array, Bundle, greater, inline, lesser, record_type
 from ..nodes import TIE
 from .growth import Growth
 from .problem import Problem
@@ -29,7 +29,7 @@ CANDIDATE = record_type(
     align=True,
 )
 
-_SWEEP = record_type(
+SWEEP = record_type(
     [
         ("feature", np.int32),  # the column whose splits are being offered
         ("missing_left", np.bool_),  # whether the left-hand sums include its missing values
@@ -47,17 +47,18 @@ class Search(Bundle):
     """One task's results and its state as it sweeps along a feature in one node."""
 
     criterion: int  # its place in `criteria`; kernels are compiled for each
-    first_feature: int  # the task searches the numeric features from here
+    first_feature: int  # the task searches the features from here
     stop_feature: int  # up to here
+    nodes: Array  # of the newest nodes, those from the first number up to the second
     found: Array  # [node] of CANDIDATE
-    sweep: Array  # one _SWEEP
+    sweep: Array  # one SWEEP
     left: Array  # [channel]: the sums to the left of the split being tried
 
 
-def new_search(growth: Growth, criterion: int, found: Array, features: tuple[int, int]) -> Search:
-    # Padded, so that no two tasks write to one cache line.
-    sweep, left = np.zeros(32, _SWEEP)[16:17], np.zeros(growth.totals.shape[1] + 16)[8:-8]
-    return Search(Constant(criterion), *features, found, sweep, left)
+@inline()
+def own_nodes(growth: Growth, nodes: Array) -> tuple[int, int]:
+    """The first and the stop of a task's share of the newest nodes."""
+    return greater(nodes[0], growth.level[0].first), lesser(nodes[1], growth.level[0].stop)
 
 
 @inline()

@@ -6,30 +6,24 @@ are one more category, and categories that have no weight to speak of in a node 
 A column of many categories is charged for its luck, as `noise.py` explains.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ... import tuning
-from ..._runtime import (
-    Array,
-    Bundle,
-    get_num_threads,
-    greater,
-    inline,
-    kernel,
-    lesser,
-    run_tasks,
-    task_count,
-)
+from ..._runtime import Array, Bundle, greater, inline, kernel, lesser
 from ..nodes import TIE
-from .candidates import NO_GAIN, Search, offer_split
+from .candidates import NO_GAIN, Search, offer_split, own_nodes
 from .columns import Columns
 from .criteria import split_gain
-from .growth import Growth, add_row, is_sampled
-from .lists import RANK_SHIFT, SLOT, NodeLists, find_run
+from .growth import Growth, is_sampled
+from .lists import NodeLists, find_run
 from .noise import LEAST_CREDIT, chance_allowances, sum_noise
-from .problem import Problem, bind_step, weight_of
+from .problem import Problem, Step, bind_step, weight_of
 from .radix import INDEX_BITS, new_counts, sort_keys
 from .table import BinnedTable
+from .tasks import Findings, Group
+from .thresholds import RANK_SHIFT, SLOT
 
 _INDEX = 2**INDEX_BITS - 1
 
@@ -50,79 +44,66 @@ class CategoryScan(Bundle):
     spare: Array  # scratch for sorting them
     counts: Array  # likewise
     few_categories: int  # `tuning.FEW_CATEGORIES`
-    groups: Array  # [column]: its group in the deep nodes' lists
+    group: int  # the index of its features among the tasks
 
 
 class CategorySearch:
-    """The categorical features, dealt out by size to one task for each of `searches`."""
+    """Makes the step of a task that searches its categorical features."""
 
     def __init__(
         self,
         table: BinnedTable,
         growth: Growth,
-        sums: Array,
-        searches: list[Search],
+        findings: Findings,
         credits: Array,
         example: Problem,
     ) -> None:
-        self._n_rows, self._n_histograms = table.n_rows, len(sums)
-        sizes, n_tasks, n_nodes = table.n_categories, len(searches), len(growth.nodes)
-        self._n_codes = int(sizes.sum())
-        self.sets = np.zeros((n_tasks * n_nodes, (sizes.max() + 7) // 8), np.uint8)
-        by_size = np.argsort(-sizes)[: np.count_nonzero(sizes)]
-        most_bins = table.columns.features["n_bins"][by_size].max()
-        noise = np.zeros((n_nodes if credits.min() < 1 else 0, example.n_classes))
+        self._table, self._growth, self._findings = table, growth, findings
+        self._credits, self._example, n_nodes = credits, example, len(growth.nodes)
+        n_bytes = (table.n_categories.max() + 7) // 8
+        self.sets = np.zeros((findings.n_groups * n_nodes, n_bytes), np.uint8)
+        self._noise = noise = np.zeros((n_nodes if credits.min() < 1 else 0, example.n_classes))
         self._sum_noise = (
             bind_step(sum_noise, growth, noise, tuning.FEW_NODES, example) if len(noise) else None
         )
-        self._example, self._groups = example, np.zeros(table.n_features, np.int64)
-        self._arguments = []
-        for task, search in enumerate(searches):
-            scan = CategoryScan(
-                features=np.sort(by_size[task::n_tasks]),
-                least_credits=credits,
-                noise=noise,
-                allowances=chance_allowances(most_bins),
-                first_set=task * n_nodes,
-                sets=self.sets,
-                codes=table.codes,
-                sums=np.zeros((most_bins, example.n_channels)),
-                bins=np.zeros(most_bins, np.int64),
-                ranking=np.zeros(most_bins, np.int64),
-                spare=np.zeros(most_bins, np.int64),
-                counts=new_counts(),
-                few_categories=tuning.FEW_CATEGORIES,
-                groups=self._groups,
-            )
-            self._arguments.append((table.columns, growth, sums, search, scan))
-        self._tasks = [bind_step(_search_histograms, *each, example) for each in self._arguments]
 
-    def use_lists(self, lists: NodeLists, stops: list[int]) -> None:
-        """Prepare for deep levels, whose groups of features end at `stops`."""
-        self._groups[:] = np.searchsorted(stops, np.arange(len(self._groups)), "right")
-        self._deep_tasks = [
-            bind_step(_search_lists, columns, growth, lists, search, scan, self._example)
-            for columns, growth, _, search, scan in self._arguments
-        ]
-
-    @staticmethod
-    def count_tasks(table: BinnedTable, growth: Growth, example: Problem, n_histograms: int) -> int:
-        """How many tasks a tree's widest level is worth; 0 without categorical features."""
-        if not table.has_categories:
-            return 0
-        n_codes, n_nodes = int(table.n_categories.sum()), len(growth.nodes) // 2
-        n_rows_read = table.n_rows * (n_nodes > n_histograms)
-        cost = tuning.category_cost(n_codes, n_nodes, example.n_classes, n_rows_read)
-        return min(task_count(cost, int(np.count_nonzero(table.n_categories))), get_num_threads())
-
-    def run(self, problem: Problem, n_nodes: int) -> None:
-        """Search the newest of `n_nodes`, whose histograms are filled if they have any."""
+    def prepare(self, problem: Problem) -> None:
+        """Before a level's tasks."""
         if self._sum_noise:
             self._sum_noise(problem)
-        n_rows_read = self._n_rows * (n_nodes > self._n_histograms)
-        cost = tuning.category_cost(self._n_codes, n_nodes, problem.n_classes, n_rows_read)
-        tasks = self._deep_tasks if n_rows_read else self._tasks
-        run_tasks(lambda task: tasks[task](problem), len(tasks), cost)
+
+    def bind_histograms(
+        self, sums: Array, first_bins: Array, index: int, group: Group, nodes: Array
+    ) -> Step[None]:
+        return self._bind(_search_histograms, (sums, first_bins), index, group, nodes)
+
+    def bind_lists(self, lists: NodeLists, index: int, group: Group, nodes: Array) -> Step[None]:
+        return self._bind(_search_lists, (lists,), index, group, nodes)
+
+    def _bind(
+        self, function: Any, source: tuple[Any, ...], index: int, group: Group, nodes: Array
+    ) -> Step[None]:
+        table, growth = self._table, self._growth
+        features = group[0] + np.flatnonzero(table.n_categories[slice(*group)])
+        most_bins = table.columns.features["n_bins"][features].max(initial=0)
+        scan = CategoryScan(
+            features=features,
+            least_credits=self._credits,
+            noise=self._noise,
+            allowances=chance_allowances(most_bins),
+            first_set=index * len(growth.nodes),
+            sets=self.sets,
+            codes=table.codes,
+            sums=np.zeros((most_bins, self._example.n_channels)),
+            bins=np.zeros(most_bins, np.int64),
+            ranking=np.zeros(most_bins, np.int64),
+            spare=np.zeros(most_bins, np.int64),
+            counts=new_counts(),
+            few_categories=tuning.FEW_CATEGORIES,
+            group=index,
+        )
+        search = self._findings.new_search(index, group, nodes, is_categorical=True)
+        return bind_step(function, table.columns, growth, *source, search, scan, self._example)
 
 
 @kernel()
@@ -130,15 +111,19 @@ def _search_histograms(
     columns: Columns,
     growth: Growth,
     sums: Array,
+    first_bins: Array,
     search: Search,
     scan: CategoryScan,
     problem: Problem,
 ) -> None:
-    for node in range(growth.level[0].first, growth.level[0].stop):
+    first, stop = own_nodes(growth, search.nodes)
+    for node in range(first, stop):
+        state = growth.states[node]
         search.found[node].highest = NO_GAIN
         for column in scan.features:
-            if growth.states[node].open and is_sampled(growth, node, column):
-                count = _copy_bins(columns, sums, scan, node, column)
+            if state.open and is_sampled(growth, node, column):
+                bins = sums[state.place + first_bins[state.resolution, column] :]
+                count = _copy_bins(columns, problem, bins, scan, column)
                 _search_column(growth, problem, search, scan, node, column, count)
 
 
@@ -151,7 +136,8 @@ def _search_lists(
     scan: CategoryScan,
     problem: Problem,
 ) -> None:
-    for node in range(growth.level[0].first, growth.level[0].stop):
+    first, stop = own_nodes(growth, search.nodes)
+    for node in range(first, stop):
         search.found[node].highest = NO_GAIN
         for column in scan.features:
             if growth.states[node].open and is_sampled(growth, node, column):
@@ -183,13 +169,15 @@ def _search_column(
 
 
 @inline()
-def _copy_bins(columns: Columns, sums: Array, scan: CategoryScan, node: int, column: int) -> int:
+def _copy_bins(
+    columns: Columns, problem: Problem, bins: Array, scan: CategoryScan, column: int
+) -> int:
     """Take a node's categories from its histogram, and count them."""
     feature = columns.features[column]
     for index in range(feature.n_bins):
         scan.bins[index] = feature.first_bin + index
-        for channel in range(sums.shape[2]):
-            scan.sums[index, channel] = sums[node, feature.first_bin + index, channel]
+        for channel in range(problem.n_channels):
+            scan.sums[index, channel] = bins[index, channel]
     return feature.n_bins
 
 
@@ -204,8 +192,8 @@ def _sum_run(
     column: int,
 ) -> int:
     """Sum a node's categories from its rows, and count them."""
-    feature, count, last = columns.features[column], 0, -1
-    run = lists.entries[find_run(lists, scan.groups[column], node, feature.start) :]
+    feature, weight, count, last = columns.features[column], growth.states[node].weight, 0, -1
+    run = lists.entries[find_run(lists, scan.group, node, feature.start) :]
     for i in range(lists.spans[node, 1] - lists.spans[node, 0]):
         rank = run[i] >> RANK_SHIFT
         if rank != last:
@@ -213,7 +201,14 @@ def _sum_run(
             for channel in range(problem.n_channels):
                 scan.sums[count, channel] = 0.0
             count, last = count + 1, rank
-        add_row(growth, problem, lists.rows[run[i] & SLOT], scan.sums[count - 1])
+        load, sums = lists.loads[np.uint64(run[i] & SLOT)], scan.sums[count - 1]
+        if problem.n_classes == 2:
+            sums[0] += (load[0] - load[1]) * weight
+            sums[1] += load[1] * weight
+        else:
+            sums[np.uint32(load[1])] += load[0]
+        if problem.min_leaf > 1:
+            sums[problem.n_classes] += 1.0
     return count
 
 

@@ -30,7 +30,7 @@ from ..._runtime import (
 
 ROW = np.uint32(2**30 - 1)  # the bits of an entry of `order` that hold the row
 NEW_VALUE = np.uint32(2**31)  # set where the value differs from the one before
-_NEW_BIN = np.uint32(2**30)  # set where a bin starts
+NEW_BIN = np.uint32(2**30)  # set where a bin starts
 MAX_CATEGORIES = 2**15
 
 _SAMPLE = 24  # rows that are inspected for a common value
@@ -250,7 +250,7 @@ def _cut_bins(features: Array, order: Array, bins_per_root: float, most_bins: in
         common, missing = feature.common - feature.start, feature.missing - feature.start
         feature.common_bin, n_bins, start = -1, 0, 0
         while start < n:
-            entries[start] |= _NEW_BIN
+            entries[start] |= NEW_BIN
             if start == common:
                 feature.common_bin = n_bins
             n_bins += 1
@@ -292,7 +292,7 @@ def _index_bins(first: int, stop: int, columns: Columns) -> None:
         bin_index = feature.first_bin - 1
         for position in range(feature.start, feature.stop):
             entry = columns.order[position]
-            if entry & _NEW_BIN:
+            if entry & NEW_BIN:
                 bin_index += 1
                 columns.bin_start[bin_index] = position
             elif entry & NEW_VALUE:

@@ -1,57 +1,54 @@
 """Searching the levels that have no histograms: keeping the nodes' lists, and sweeping them."""
 
-from itertools import product
-
 import numpy as np
 
 from ... import tuning
-from ..._runtime import Array, bind, get_num_threads, run_tasks
-from .candidates import NO_GAIN, new_search
+from ..._runtime import bind, get_num_threads, run_tasks
+from .categories import CategorySearch
 from .growth import Growth
 from .lists import deal_entries, new_dealing_scratch, new_node_lists, reseat_rows, seat_rows
-from .problem import Problem, Step, bind_step
+from .problem import Problem, bind_step
 from .sweep import RunScan, search_runs
 from .table import BinnedTable
+from .tasks import Findings, Task, cut_features, cut_nodes, run_steps
+from .thresholds import new_loads
 
 
 class DeepSearch:
-    """Each of the `groups` of features leaves its best candidates in `found[group]`.
-
-    A task is a group in a part of the nodes, so that even one feature can use every thread.
-    """
+    """A task is a group of features in a part of the nodes, so threads can share one feature."""
 
     def __init__(
         self,
         table: BinnedTable,
         growth: Growth,
-        criterion: int,
-        groups: list[tuple[int, int]],
-        found: Array,
+        findings: Findings,
+        categories: CategorySearch | None,
         example: Problem,
     ) -> None:
         self._table, self._growth, self._example = table, growth, example
-        self.lists = lists = new_node_lists(table.columns, growth, len(groups))
-        self._found, self._groups, self._criterion = found, groups, criterion
-        self._n_parts = tuning.node_parts(get_num_threads(), len(groups))
+        self._findings, self._categories = findings, categories
+        features, n_threads = table.columns.features, get_num_threads()
+        costs = tuning.sweep_costs(features["stop"] - features["start"], features["categorical"])
+        self._groups = groups = cut_features(costs, findings.n_groups)
+        self._lists = lists = new_node_lists(table.columns, growth, len(groups))
+        self._edges = np.zeros(tuning.node_parts(n_threads, len(groups)) + 1, np.int64)
+        self._seat_edges = np.zeros(n_threads + 1, np.int64)
         self._seat_rows = bind_step(seat_rows, growth, lists, example)
         self._reseats = [
-            bind_step(reseat_rows, growth, lists, part, get_num_threads(), example)
-            for part in range(get_num_threads())
+            [bind_step(reseat_rows, growth, lists, self._seat_edges[part:], example)]
+            for part in range(n_threads)
         ]
+        shared = deal_entries, table.columns, growth, lists
         self._deals = [
-            bind(
-                deal_entries,
-                table.columns,
-                growth,
-                lists,
-                group,
-                *features,
-                new_dealing_scratch(growth),
-            )
-            for group, features in enumerate(groups)
+            bind(*shared, index, *group, new_dealing_scratch(growth))
+            for index, group in enumerate(groups)
+        ]
+        self._cuts = [
+            bind(cut_nodes, growth, edges, len(edges) - 1)
+            for edges in (self._edges, self._seat_edges)
         ]
         self._must_part = np.zeros(1, bool)
-        self._sweeps: list[Step[None]] = []
+        self._tasks: list[Task] = []
         self._largest_block = -1  # that their scratch holds
         self._n_nodes = 0  # when the lists were last brought up to date; 0 before a tree's first
 
@@ -60,30 +57,32 @@ class DeepSearch:
 
     def run(self, problem: Problem, level: slice) -> None:
         n_rows, cost = self._table.n_rows, tuning.sweep_cost(self._table.n_entries)
+        for cut in self._cuts:
+            cut()
         self._must_part[0] = 0 < self._n_nodes < level.stop
         if self._must_part[0]:
-            reseats = self._reseats
-            run_tasks(lambda part: reseats[part](problem), len(reseats), tuning.reseat_cost(n_rows))
+            run_steps(self._reseats, problem, tuning.reseat_cost(n_rows))
         elif not self._n_nodes:
             self._seat_rows(problem)
             run_tasks(lambda group: self._deals[group](), len(self._deals), cost)
-            self._make_room(int(np.diff(self.lists.blocks[:, level]).max()))
+            self._make_room(int(np.diff(self._lists.blocks[:, level]).max()))
         self._n_nodes = level.stop
-        self._found["highest"][len(self._groups) :, level] = NO_GAIN
-        run_tasks(lambda task: self._sweeps[task](problem), len(self._sweeps), cost)
+        self._findings.clear_from(len(self._groups), level)
+        run_steps(self._tasks, problem, cost)
 
     def _make_room(self, n_entries: int) -> None:
         """Blocks only shrink as a tree grows, so the scratch is seldom replaced."""
-        if n_entries <= self._largest_block:
-            return
-        self._largest_block, growth, self._sweeps = 2 * n_entries, self._growth, []
-        for part, group in product(range(self._n_parts), range(len(self._groups))):
-            search = new_search(growth, self._criterion, self._found[group], self._groups[group])
-            missing, common = np.zeros((2, self._example.n_channels + 16))[:, 8:-8]
-            running = np.empty((2, tuning.SWEEP_CHUNK + 8))
-            spare = np.empty(self._largest_block + 8, np.int64)
-            scan = RunScan(
-                group, part, self._n_parts, self._must_part, running, spare, missing, common
-            )
-            shared = self._table.columns, growth, self.lists
-            self._sweeps.append(bind_step(search_runs, *shared, search, scan, self._example))
+        if n_entries > self._largest_block:
+            self._largest_block = 2 * n_entries
+            parts, groups = range(len(self._edges) - 1), range(len(self._groups))
+            self._tasks = [self._new_task(part, index) for part in parts for index in groups]
+
+    def _new_task(self, part: int, index: int) -> Task:
+        lists, share = self._lists, (index, self._groups[index], self._edges[part:])
+        missing, common = np.zeros((2, self._example.n_channels + 16))[:, 8:-8]
+        spare = np.empty(self._largest_block + 8, np.int64)
+        scan = RunScan(index, self._must_part, new_loads(lists.loads), spare, missing, common)
+        search = self._findings.new_search(*share, is_categorical=False)
+        shared = self._table.columns, self._growth, lists
+        task = [bind_step(search_runs, *shared, search, scan, self._example)]
+        return task + ([self._categories.bind_lists(lists, *share)] if self._categories else [])

@@ -6,16 +6,19 @@ import numpy as np
 
 from ... import _checks as checks
 from ... import tuning
-from ..._runtime import Array, Constant, bind, read_only, run_ranges
+from ..._runtime import Array, Constant, bind, get_num_threads, read_only
 from ...reweighting import index_type
 from ..nodes import NODE
-from . import histograms, partition, routing, totals
+from . import partition, plans
 from .criteria import CLASS_CRITERIA, CRITERIA
 from .growth import fill_leaf_values, new_growth, open_level, plant_root
 from .noise import least_credits
 from .problem import Problem, bind_step
+from .ranks import NO_RANKS
+from .routing import Router
 from .rules import choose_rules
 from .search import LevelSearch
+from .segments import new_segments
 from .settings import TreeSettings, count_rows
 from .table import BinnedTable
 
@@ -61,46 +64,40 @@ class TreeGrower:
         self._has_tree = False  # whether the scratch holds a whole tree, to carry the root from
 
         is_sampled = settings.count_features(table.n_features) < table.n_features
+        n_nodes = _most_nodes(table.n_rows, self._max_depth, settings.max_leaf_nodes)
+        n_chunks = tuning.row_chunks(table.n_rows, n_nodes * (example.n_channels + 4))
+        directions = _check_directions(settings, table, self._n_classes)
         self._growth = growth = new_growth(
-            table.n_rows,
-            _most_nodes(table.n_rows, self._max_depth, settings.max_leaf_nodes),
-            example,
-            table.n_features * is_sampled,
-            _check_directions(settings, table, self._n_classes),
+            table.n_rows, n_nodes, n_chunks, example, table.n_features * is_sampled, directions
         )
-        self._rules = choose_rules(settings, growth)
+        self.leaves, self._rules = growth.node_of_row, choose_rules(settings, growth)
+        segments = new_segments(table.n_rows, n_chunks, len(growth.nodes))
+        marks_do = tuning.marks_suffice(table.n_features, n_chunks, get_num_threads())
+        is_simple = self._max_depth == 1 and marks_do and not table.has_categories
+        ranks = NO_RANKS if is_simple else table.ranks
         criterion, credits = (
             CRITERIA[settings.criterion],
             least_credits(table.n_categories, is_proven),
         )
-        self._search = search = LevelSearch(table, growth, criterion, credits, example)
+        self._search = search = LevelSearch(
+            table, ranks, growth, segments, criterion, credits, example
+        )
         self._category_sets = search.categories.sets if search.categories else _NO_SETS
-        self.leaves = growth.node_of_row
-        if self._is_regression:
-            leaf_sums, n_columns = growth.means.reshape(-1, 1), 1
-            self._sums = [bind_step(totals.sum_targets, growth, tuning.FEW_NODES, example)]
-        else:
-            leaf_sums, n_columns = growth.totals, self._n_classes
-            self._sums = [bind_step(totals.sum_classes, growth, example)]
-        if example.min_leaf > 1:
-            self._sums.append(bind_step(totals.count_rows, growth, tuning.FEW_NODES, example))
-        self._values = np.empty((len(growth.nodes), n_columns))
+        self._router = Router(table, ranks, growth, segments, self._category_sets, example)
+
+        leaf_sums = growth.means.reshape(-1, 1) if self._is_regression else growth.totals
+        self._values = np.empty((len(growth.nodes), 1 if self._is_regression else self._n_classes))
         self._fill_values = bind(fill_leaf_values, growth, leaf_sums, self._values)
         self._plant_root = bind(plant_root, growth)
         self._open_level = bind_step(open_level, growth, example)
-        self._plan_fresh_root = bind_step(
-            histograms.plan_fresh_root, growth, search.histograms, example
-        )
+        self._plan_fresh_root = bind_step(plans.plan_fresh_root, growth, search.histograms, example)
         if not self._is_regression:
             self._plan_carried_root = bind_step(
-                histograms.plan_carried_root, growth, search.histograms, example
+                plans.plan_carried_root, growth, search.histograms, example
             )
-        self._settle_splits = bind_step(
-            partition.settle_splits, table.columns, table.values, growth, search.found, example
-        )
+        shared = table.columns, table.values, ranks, growth, segments
+        self._settle_splits = bind_step(partition.settle_splits, *shared, search.found, example)
         self._make_children = bind(partition.make_children, growth)
-        marks = np.zeros(table.n_rows, bool)
-        self._move_marked_rows = bind(routing.move_marked_rows, table.columns, growth, marks)
 
     def grow(
         self, targets: Array, weights: Array, factors: Array | None = None, seed: int = 0
@@ -132,13 +129,13 @@ class TreeGrower:
             if depth and not n_open:  # even a closed root needs its histogram, to be carried
                 break
             self._split_level(problem, level)
-            n_children, has_sets = self._make_children()
-            self._move_rows(n_children, has_sets, depth)
+            n_children = self._make_children()
             if not n_children:
                 break
             level = slice(level.stop, level.stop + n_children)
-            for step in self._sums:
-                step(problem)
+            self._move_rows(problem, level, is_last=depth + 1 == self._max_depth)
+        if level.stop == 1:
+            self.leaves.fill(0)  # under a carried root, these are still the last tree's
         self._has_tree = True
         return self._finish(level.stop)
 
@@ -148,7 +145,7 @@ class TreeGrower:
             rule.prepare(problem, level)
         self._search.run(problem, level)
         while self._settle_splits(problem) or self._reopen(level):
-            self._search.run(problem, level, again=True)
+            self._search.run_again(problem, level)
         for rule in self._rules:
             rule.veto(level)
 
@@ -191,9 +188,7 @@ class TreeGrower:
             self._plant_root()
         else:
             self._plant_root()
-            self.leaves.fill(0)
-            for step in self._sums:
-                step(problem)
+            self._router.gather_at_root(problem)
             self._plan_fresh_root(problem)
 
     def _counts_still_hold(self, problem: Problem) -> bool:
@@ -202,19 +197,8 @@ class TreeGrower:
             return True
         return np.count_nonzero(problem.weights > 0) == self._growth.totals[0, -1]
 
-    def _move_rows(self, n_children: int, has_sets: bool, depth: int) -> None:
-        table, growth = self._table, self._growth
-        if n_children <= tuning.MOST_MARKED and not has_sets:
-            self._move_marked_rows()
-            return
-        if depth == 0:
-            self.leaves.fill(0)  # under a carried root, these are still the last tree's
-        if table.values.ndim == 1:
-            routing.walk_columns(table.columns, growth, np.zeros((table.n_features, 2), np.int64))
-        else:
-            cost = tuning.look_up_cost(table.n_rows, table.n_features)
-            arguments = (table.values, growth, self._category_sets)
-            run_ranges(routing.look_up_rows, table.n_rows, *arguments, cost=cost)
+    def _move_rows(self, problem: Problem, level: slice, is_last: bool) -> None:
+        self._router.descend(problem, level, is_last)
 
     def _finish(self, n_nodes: int) -> Tree:
         for rule in self._rules:

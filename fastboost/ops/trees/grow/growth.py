@@ -23,8 +23,15 @@ NODE_STATE = record_type(
         ("high", np.float64),  # the greatest
         ("lowest", np.float64),  # the least value that monotone constraints allow it
         ("highest", np.float64),  # the greatest
-        ("row_share", np.float64),  # the part of a sample of all rows that lies in the node
+        ("work", np.float64),  # the cost of its search, by which nodes are shared out to threads
+        ("n_rows", np.int64),  # that have weight
+        ("place", np.int64),  # where its histogram starts
+        ("stripe_place", np.int64),  # where its stripes after the first start
+        ("n_read", np.int32),  # the rows that are added up for its histogram
+        ("n_stripes", np.int32),  # that those are cut into; 0 if the node is not read
+        ("resolution", np.int32),  # of its histogram
         ("cut", np.int64),  # the first position that goes right
+        ("cut_bin", np.int32),  # the bin of that position, counted from the feature's first
         ("window_start", np.int32),  # the first of the `feature_ranks` that it searches
         ("window_size", np.int32),  # their number
         ("parent", np.int32),  # 0 for the root
@@ -43,8 +50,10 @@ LEVEL = record_type(
         ("first_parent", np.int64),  # the first node of the level before
         ("first", np.int64),  # its own first node
         ("stop", np.int64),  # one past its last, which is the size of the tree so far
-        ("n_planned", np.int64),  # the nodes in the plan for its histograms
-        ("n_picked", np.int64),  # the rows that this plan reads
+        ("n_planned", np.int64),  # the nodes of the last tree that the root's plan is about
+        ("place", np.int64),  # where its histograms start
+        ("ahead_from", np.int64),  # a node of this many stripes is read before the search starts
+        ("is_filled", np.int64),  # 1 once its histograms are complete
     ]
 )
 
@@ -55,29 +64,32 @@ class Growth(Bundle):
     nodes: Array  # [node] of NODE: the tree itself
     states: Array  # [node] of NODE_STATE
     totals: Array  # [node, channel]: the sums over its rows
+    chunk_totals: Array  # [chunk, node, channel]: those of its segments; the first becomes `totals`
     means: Array  # [node]: of its targets; regression only
     level: Array  # one LEVEL: the newest nodes
     node_of_row: Array  # [row]: its deepest node so far
-    shares: Array  # [row]: how far its target lies through its node's range; regression only
+    is_regression: int  # for the rules; as a boolean it would double the compiling
     feature_ranks: Array  # [feature]: its place in this tree's shuffle; empty if all are searched
     directions: Array  # [feature]: 1 or -1 if values must rise or fall along it; empty if none must
 
 
 def new_growth(
-    n_rows: int, n_nodes: int, problem: Problem, n_shuffled: int, directions: Array
+    n_rows: int, n_nodes: int, n_chunks: int, problem: Problem, n_shuffled: int, directions: Array
 ) -> Growth:
     """Allocate for up to `n_nodes`."""
     n_nodes += 2
     # Bytes would do for shallow trees, but each dtype has the whole search compiled again.
     node_type = np.uint16 if n_nodes <= 2**16 else np.uint32
+    chunk_totals = np.zeros((n_chunks, n_nodes, problem.n_channels))
     return Growth(
         nodes=np.zeros(n_nodes, NODE),
         states=np.zeros(n_nodes, NODE_STATE),
-        totals=np.zeros((n_nodes, problem.n_channels)),
+        totals=chunk_totals[0],
+        chunk_totals=chunk_totals,
         means=np.zeros(n_nodes),
         level=np.zeros(1, LEVEL),
         node_of_row=np.zeros(n_rows, node_type),
-        shares=np.zeros(n_rows if problem.is_regression else 0),
+        is_regression=int(problem.is_regression),
         feature_ranks=np.zeros(n_shuffled, np.int64),
         directions=directions,
     )
@@ -94,23 +106,9 @@ def is_sampled(growth: Growth, node: int, column: Any) -> bool:
 
 
 @inline()
-def add_row(growth: Growth, problem: Problem, row: Any, sums: Array) -> None:
-    """Add a row to `sums[channel]`."""
-    weight = problem.weights[row]
-    if problem.is_regression:
-        part = weight * growth.shares[row]
-        sums[0] += weight - part
-        sums[1] += part
-    else:
-        sums[problem.labels[row]] += weight
-    if problem.min_leaf > 1:
-        sums[problem.n_classes] += 1.0
-
-
-@inline()
-def holds_row(growth: Growth, problem: Problem, node: int, row: int) -> bool:
-    """Whether a row has weight and is in a node. At the root, `node_of_row` may be out of date."""
-    return problem.weights[row] > 0 and (node == 0 or growth.node_of_row[row] == node)
+def target_scale(extent: Any) -> float:
+    """A target less `extent.low`, times this, is how far it lies through that range."""
+    return 1 / greater(extent.high - extent.low, 1e-300)
 
 
 @kernel()
@@ -129,7 +127,7 @@ def open_level(growth: Growth, problem: Problem) -> int:
             TIE, problem.min_fraction * growth.states[0].weight / state.weight - TIE
         )
         state.open &= state.least_share < 0.5
-        state.floor, state.split = -1.0, False
+        state.floor, state.split, state.work = -1.0, False, state.n_rows * state.open
         n_open += state.open
     return n_open
 

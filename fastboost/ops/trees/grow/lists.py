@@ -1,10 +1,8 @@
 """Each deep node's own copy of the sorted columns, so that its search reads only its own rows.
 
-The rows in play are renumbered as *slots*, with each node's side by side. A node's *block* has one
-entry for each of its cells that does not hold the column's common value, in the order of their
-positions. An entry is a *rank* above a slot. The rank is the position at which the cell's value
-first occurs in its column, so equal values have equal ranks. A category's rank is its column's
-first position plus its bin.
+The rows in play get slots, with each node's side by side. A node's *block* has an entry, as in
+`thresholds.py`, for each of its cells that does not hold the column's common value, in the order of
+their positions. A category's position is taken to be its column's first plus its rank.
 
 Blocks are dealt out once, when the histograms end. After that each parent's is parted in place.
 Features are cut into *groups* with blocks of their own, so that threads can share one large node.
@@ -16,11 +14,13 @@ import numpy as np
 
 from ..._runtime import Array, Bundle, inline, kernel, prefetch, record_type
 from ..._runtime.compress import part_eight
-from .columns import NEW_VALUE, ROW, Columns
+from .candidates import own_nodes
+from .columns import ROW, Columns
 from .growth import Growth
 from .problem import Problem
+from .ranks import next_rank
+from .thresholds import RANK_SHIFT, SLOT, load_rows
 
-RANK_SHIFT, SLOT = 30, 2**30 - 1
 _COARSE_SHIFT = 4
 _BATCH = 512
 
@@ -30,10 +30,7 @@ _SEAT = record_type([("node", np.uint32), ("slot", np.uint32)])
 class NodeLists(Bundle):
     spans: Array  # [node, 2]: its first slot, and one past its last
     rows: Array  # [slot]
-    # [slot, 2]: the row's share of its node's weight, and the part of that which is class 1's.
-    # With more classes: its weight, and its class.
-    loads: Array
-    flat_loads: Array  # the same memory
+    loads: Array  # [slot, 2], as `Loads.pairs`
     next_slots: Array  # [slot of the level before]: its slot now
     spare_rows: Array  # [slot]: scratch
     seats: Array  # [row] of _SEAT, while the blocks are dealt out; node 0 if it is out of play
@@ -44,12 +41,11 @@ class NodeLists(Bundle):
 
 def new_node_lists(columns: Columns, growth: Growth, n_groups: int) -> NodeLists:
     n_rows, n_nodes, n_positions = len(growth.node_of_row), len(growth.nodes), len(columns.order)
-    coarse, loads = np.arange(0, n_positions, 2**_COARSE_SHIFT), np.empty((n_rows, 2))
+    coarse = np.arange(0, n_positions, 2**_COARSE_SHIFT)
     return NodeLists(
         spans=np.zeros((n_nodes, 2), np.int64),
         rows=np.empty(n_rows, np.uint32),
-        loads=loads,
-        flat_loads=loads.ravel(),
+        loads=np.empty((n_rows, 2)),
         next_slots=np.empty(n_rows, np.uint32),
         spare_rows=np.empty(n_rows, np.uint32),
         seats=np.empty(n_rows, _SEAT),
@@ -65,12 +61,6 @@ def feature_at(columns: Columns, lists: NodeLists, rank: int) -> Any:
     while column + 1 < len(columns.features) and columns.features[column + 1].start <= rank:
         column += 1
     return column
-
-
-@inline()
-def is_own(lists: NodeLists, left: int, part: int, n_parts: int) -> bool:
-    """Whether two siblings fall to one of several tasks, which share out the slots evenly."""
-    return lists.spans[left, 0] * n_parts // (len(lists.rows) + 1) == part
 
 
 @kernel()
@@ -98,15 +88,11 @@ def seat_rows(growth: Growth, lists: NodeLists, problem: Problem) -> None:
 
 
 @kernel()
-def reseat_rows(
-    growth: Growth, lists: NodeLists, part: int, n_parts: int, problem: Problem
-) -> None:
+def reseat_rows(growth: Growth, lists: NodeLists, nodes: Array, problem: Problem) -> None:
     """Part each parent's slots between its two children, in order."""
-    spans = lists.spans
-    for left in range(growth.level[0].first, growth.level[0].stop, 2):
+    spans, (first_node, stop_node) = lists.spans, own_nodes(growth, nodes)
+    for left in range(first_node, stop_node, 2):
         parent = growth.states[left].parent
-        if not is_own(lists, parent, part, n_parts):
-            continue
         start, stop = spans[parent, 0], spans[parent, 1]
         if not (growth.states[left].open or growth.states[left + 1].open):
             stop = start
@@ -136,14 +122,8 @@ def reseat_rows(
 @inline()
 def _load(growth: Growth, problem: Problem, lists: NodeLists, node: int) -> None:
     start, stop = lists.spans[node, 0], lists.spans[node, 1]
-    rows, loads, scale = lists.rows[start:stop], lists.loads[start:], 1 / growth.states[node].weight
-    for i in range(len(rows) if growth.states[node].open else 0):
-        weight = problem.weights[rows[i]]
-        target = growth.shares[rows[i]] if problem.is_regression else problem.labels[rows[i]]
-        if problem.n_classes == 2:
-            loads[i, 0], loads[i, 1] = weight * scale, weight * scale * target
-        else:
-            loads[i, 0], loads[i, 1] = weight, target
+    if growth.states[node].open:
+        load_rows(growth, problem, node, lists.rows[start:stop], lists.loads[start:])
 
 
 def new_dealing_scratch(growth: Growth) -> Array:
@@ -187,8 +167,7 @@ def deal_entries(
             batch = order[start : start + _BATCH]
             for i in range(len(batch)):
                 seat = seats[batch[i] & ROW]
-                fresh = rank + 1 if is_categorical else feature.start + start + i
-                rank = fresh if batch[i] >= NEW_VALUE else rank
+                rank = next_rank(rank, batch[i], feature.start + start + i, is_categorical)
                 nodes_of[i] = seat.node * np.uint32(start + i != common)
                 dealt[i] = rank << RANK_SHIFT | seat.slot & SLOT
             for i in range(len(batch)):

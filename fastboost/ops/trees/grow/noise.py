@@ -17,11 +17,12 @@ of a column too small to be charged.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from ..._runtime import Array, inline, kernel, wide_vectors
-from .growth import Growth
+from ..._runtime import Array, greater, inline, kernel, lesser, wide_vectors
+from .growth import Growth, target_scale
 from .problem import Problem
 
 MOST_UNCHARGED = 32  # categories in a column
@@ -76,13 +77,20 @@ def sum_noise(growth: Growth, noise: Array, few_nodes: int, problem: Problem) ->
             noise[node, 1] = _noise_of_node(growth, problem, node)
 
 
+@inline()
+def _share(state: Any, problem: Problem, row: int) -> float:
+    """How far a target lies through a node's range. One without weight may lie outside it."""
+    return lesser(greater((problem.targets[row] - state.low) * target_scale(state), 0.0), 1.0)
+
+
 @inline("reassoc")
 def _noise_of_node(growth: Growth, problem: Problem, node: int) -> float:
     wide_vectors()
-    weights, places, scale = problem.weights, growth.node_of_row, 1 / growth.states[node].weight
+    state = growth.states[node]
+    weights, places, scale = problem.weights, growth.node_of_row, 1 / state.weight
     this, mean, total = places.dtype.type(node), growth.totals[node, 1] * scale, 0.0
     for row in range(len(weights)):
-        target = growth.shares[row] if problem.is_regression else problem.labels[row]
+        target = _share(state, problem, row) if problem.is_regression else problem.labels[row]
         residual = weights[row] * scale * (target - mean)
         total += residual * residual if (places[row] == this) | (node == 0) else 0.0
     return total
@@ -100,7 +108,9 @@ def _sum_noise_by_row(growth: Growth, problem: Problem, noise: Array) -> None:
             scale = 1 / growth.states[node].weight
             share = problem.weights[row] * scale
             if problem.is_regression:
-                residual = share * (growth.shares[row] - growth.totals[node, 1] * scale)
+                residual = share * (
+                    _share(growth.states[node], problem, row) - growth.totals[node, 1] * scale
+                )
                 noise[node, 1] += residual * residual
             else:
                 noise[node, problem.labels[row]] += share * share

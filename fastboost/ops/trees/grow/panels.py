@@ -1,79 +1,135 @@
 """The table stored a second time, row by row, as lists of bins.
 
-Features are grouped into *panels* whose histograms fit in cache. A panel belongs to one thread and
-its rows are added in ascending order, so the sums do not depend on the number of threads.
+Features are grouped into *panels* whose histograms fit in cache. A panel that is mostly common
+values is *ragged*: it leaves them out. Any other has a bin for every cell.
 """
-
-from itertools import pairwise
 
 import numpy as np
 
 from ... import tuning
-from ..._runtime import Array, Bundle, kernel, run_tasks, task_count
-from .columns import ROW, Columns, run_edges
+from ..._runtime import (
+    Array,
+    Bundle,
+    greater,
+    kernel,
+    lesser,
+    record_type,
+    run_ranges,
+    run_tasks,
+    task_count,
+)
+from .columns import NEW_BIN, ROW, Columns, run_edges
+
+_PANEL = record_type(
+    [
+        ("first_feature", np.int64),  # it holds the features from here
+        ("stop_feature", np.int64),  # up to here
+        ("start", np.int64),  # its first entry in `bins`
+        ("ragged", np.int64),  # its row of `row_starts`, or -1 if it has a bin for every cell
+    ]
+)
+_TILE = 256  # rows that are transposed together
 
 
-class Panel(Bundle):
-    first_feature: int  # it holds the features from here
-    stop_feature: int  # up to here
-    first_bin: int  # and so the bins from here
-    stop_bin: int  # up to here
-    bins: Array  # each row's bins in turn, counted from `first_bin`, without common bins
-    row_start: Array  # [row]: where its bins start; empty unless the panel is ragged
-    is_ragged: bool  # whether some row lacks a bin for some feature
+class Panels(Bundle):
+    layout: Array  # [panel] of _PANEL
+    bins: Array  # each panel's rows in turn; a bin is counted from the panel's first
+    row_starts: Array  # [ragged panel, row]: where its bins start, counted from the panel's start
 
 
-def feature_costs(columns: Columns) -> Array:
-    """Of filling and scanning each feature's histogram, relative to the others."""
+def count_entries(columns: Columns) -> Array:
+    """Each feature's cells that do not hold its common value."""
     features = columns.features
-    return tuning.histogram_costs(features["stop"] - features["start"], features["n_bins"])
+    return features["stop"] - features["start"] - (features["common"] >= 0)
 
 
-def make_panels(columns: Columns, n_rows: int) -> list[Panel]:
-    """Panels of about equal cost, and equally many for each thread."""
-    features = columns.features
-    entries = features["stop"] - features["start"] - (features["common"] >= 0)
-    n_entries, total_bins, n_bins = int(entries.sum()), len(columns.bin_start), features["n_bins"]
-    threads = task_count(tuning.root_cost(n_entries, total_bins), len(features))
-    wanted = tuning.panels_wanted(n_rows, n_entries, total_bins)
-    n_panels = threads * max(1, round(wanted / threads))
-    work = feature_costs(columns)
-    # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
-    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 30_000 + entries / 2**30)
-    edges = run_edges((fullness.cumsum() - fullness / 2).astype(np.int64))
-    first_bins = [*features["first_bin"][edges[:-1]].tolist(), total_bins]
-    panels = []
-    for i, (first, stop) in enumerate(pairwise(edges)):
-        bins = np.empty(entries[first:stop].sum(), np.uint16)
-        ragged = len(bins) < n_rows * (stop - first) or features["common"][first:stop].max() >= 0
-        row_start = np.zeros(n_rows + 1 if ragged else 0, np.uint32)
-        panels.append(
-            Panel(first, stop, first_bins[i], first_bins[i + 1], bins, row_start, bool(ragged))
-        )
-    run_tasks(lambda i: _fill_panel(columns, panels[i]), len(panels), tuning.panel_cost(n_entries))
+def make_panels(columns: Columns, n_rows: int) -> Panels:
+    entries, edges = count_entries(columns), _cut_panels(columns, n_rows)
+    layout = np.zeros(len(edges) - 1, _PANEL)
+    layout["first_feature"], layout["stop_feature"] = edges[:-1], edges[1:]
+    n_entries, n_cells = np.add.reduceat(entries, edges[:-1]), np.diff(edges) * n_rows
+    is_ragged = n_entries < tuning.RAGGED_BELOW * n_cells
+    sizes = np.where(is_ragged, n_entries, n_cells)
+    layout["start"] = sizes.cumsum() - sizes
+    layout["ragged"] = np.where(is_ragged, is_ragged.cumsum() - 1, -1)
+    ragged, cost = np.flatnonzero(is_ragged), tuning.scatter_cost(int(entries.sum()))
+    panels = Panels(
+        layout, np.empty(sizes.sum(), np.uint16), np.zeros((len(ragged), n_rows + 1), np.uint32)
+    )
+    run_tasks(lambda i: _fill_ragged(columns, panels, int(ragged[i])), len(ragged), cost)
+    if not is_ragged.all():
+        by_column = np.empty(len(panels.bins), np.uint16)
+        run_ranges(_fill_columns, len(entries), columns, layout, by_column, n_rows, cost=cost)
+        run_ranges(_transpose, n_rows, panels, by_column, n_rows, cost=cost)
     return panels
 
 
+def _cut_panels(columns: Columns, n_rows: int) -> list[int]:
+    """Panels of about equal cost, and enough for the threads that chunks of rows cannot occupy."""
+    entries, n_bins = count_entries(columns), columns.features["n_bins"]
+    n_entries, total_bins = int(entries.sum()), len(columns.bin_start)
+    threads = task_count(tuning.root_cost(n_entries, total_bins), len(entries))
+    multiple = -(-threads // tuning.row_chunks(n_rows, 0))
+    wanted = tuning.panels_wanted(n_rows, n_entries, total_bins)
+    n_panels = multiple * max(1, round(wanted / multiple))
+    work = tuning.histogram_costs(entries, n_bins)
+    # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
+    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 30_000 + entries / 2**30)
+    return run_edges((fullness.cumsum() - fullness / 2).astype(np.int64))
+
+
 @kernel()
-def _fill_panel(columns: Columns, panel: Panel) -> None:
-    row_start, width = panel.row_start, panel.stop_feature - panel.first_feature
-    if panel.is_ragged:  # make each entry the end of its row; filling backwards leaves the start
-        for column in range(panel.first_feature, panel.stop_feature):
-            feature = columns.features[column]
-            for position in range(feature.start, feature.stop):
-                row_start[columns.order[position] & ROW] += position != feature.common
-        for row in range(1, len(row_start)):
-            row_start[row] += row_start[row - 1]
+def _fill_ragged(columns: Columns, panels: Panels, index: int) -> None:
+    panel = panels.layout[index]
+    bins, row_start = panels.bins[panel.start :], panels.row_starts[panel.ragged]
+    # Make each entry the end of its row. Filling backwards then leaves it the start.
+    for column in range(panel.first_feature, panel.stop_feature):
+        feature = columns.features[column]
+        for position in range(feature.start, feature.stop):
+            row_start[columns.order[position] & ROW] += position != feature.common
+    for row in range(1, len(row_start)):
+        row_start[row] += row_start[row - 1]
+    first_bin = columns.features[panel.first_feature].first_bin
     for column in range(panel.stop_feature - 1, panel.first_feature - 1, -1):
         feature = columns.features[column]
-        for index in range(feature.first_bin, feature.first_bin + feature.n_bins):
-            if index - feature.first_bin == feature.common_bin:
-                continue
-            entries = columns.order[columns.bin_start[index] : columns.bin_stop[index]]
-            for i in range(len(entries)):
+        for own in range(feature.first_bin, feature.first_bin + feature.n_bins):
+            entries = columns.order[columns.bin_start[own] : columns.bin_stop[own]]
+            for i in range(len(entries) if own - feature.first_bin != feature.common_bin else 0):
                 row = entries[i] & ROW
-                if panel.is_ragged:
-                    row_start[row] -= 1
-                    panel.bins[row_start[row]] = index - panel.first_bin
-                else:
-                    panel.bins[row * width + column - panel.first_feature] = index - panel.first_bin
+                row_start[row] -= 1
+                bins[row_start[row]] = own - first_bin
+
+
+@kernel()
+def _fill_columns(
+    first: int, stop: int, columns: Columns, layout: Array, by_column: Array, n_rows: int
+) -> None:
+    """Lay full panels out column by column, where scattered writes stay in cache."""
+    for index in range(len(layout)):
+        panel = layout[index]
+        first_bin = columns.features[panel.first_feature].first_bin
+        last = lesser(stop, panel.stop_feature) if panel.ragged < 0 else 0
+        for column in range(greater(first, panel.first_feature), last):
+            feature = columns.features[column]
+            cells = by_column[panel.start + (column - panel.first_feature) * n_rows :]
+            for row in range(n_rows if feature.common >= 0 else 0):
+                cells[row] = feature.first_bin + feature.common_bin - first_bin
+            entries = columns.order[feature.start : feature.stop]
+            own = feature.first_bin - first_bin - 1
+            for i in range(len(entries)):
+                own += entries[i] & NEW_BIN != 0
+                if feature.start + i != feature.common:
+                    cells[entries[i] & ROW] = own
+
+
+@kernel()
+def _transpose(first: int, stop: int, panels: Panels, by_column: Array, n_rows: int) -> None:
+    for index in range(len(panels.layout)):
+        panel = panels.layout[index]
+        width = panel.stop_feature - panel.first_feature
+        for start in range(first, stop if panel.ragged < 0 else first, _TILE):
+            for column in range(width):
+                cells = by_column[panel.start + column * n_rows + start :]
+                bins = panels.bins[panel.start + start * width + column :]
+                for i in range(lesser(_TILE, stop - start)):
+                    bins[np.uint64(i * width)] = cells[i]

@@ -1,113 +1,215 @@
-"""Sending the rows to the newest nodes, in one of three ways.
+"""Sending the rows to the newest nodes and summing them there, a chunk of rows to each thread."""
 
-A threshold cuts a column's positions in two. All rows of a node go to one *default* child, except
-those in the other side's positions, which are the fewer and never hold the common value. A level of
-few nodes *marks* those rows, node by node. In any other, each row looks up its own value. A sparse
-table has no such look-up, so there the nodes that split on one feature share a *walk* along it.
-"""
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from ..._runtime import Array, greater, inline, kernel, lesser, prefetch, wide_vectors
-from ..nodes import goes_right
-from .columns import ROW, Columns
+from ... import tuning
+from ..._runtime import (
+    Array,
+    Bundle,
+    bind,
+    greater,
+    inline,
+    kernel,
+    wide_vectors,
+)
+from ..._runtime.masks import MASK_WIDTH, lowest_bit, mask_within
+from . import walks
+from .columns import Columns
 from .growth import Growth
+from .problem import Problem, bind_step
+from .ranks import MISSING_GRADE, Ranks
+from .segments import Segments, cut_chunks
+from .table import BinnedTable
+from .tasks import Task, ignoring_problem, run_steps
+from .totals import merge_totals, new_gathered, sum_segments
 
-_LOOKAHEAD = 32
+
+class Move(Bundle):
+    """One task's chunks, what it looks their rows up in, and its scratch."""
+
+    first_chunk: int
+    stop_chunk: int
+    ranks: Ranks  # if there are none, `node_of_row` must be set beforehand
+    codes: Array  # [bin]: a categorical bin's code, or -1 for missing values
+    sets: Array  # [set, byte]: a bit for each code, set if it goes left
+    sides: Array  # 1 for each row of a segment that goes right
+    grades: Array  # of those rows
+    spare: Array  # for the rows that go right
 
 
-@inline()
-def _plan(columns: Columns, growth: Growth, node: int) -> tuple[int, int, int, int]:
-    """The default child, the other side's positions, and where its missing values start."""
-    split, cut = growth.nodes[node], growth.states[node].cut
-    feature = columns.features[split.feature]
-    right = feature.common >= cut if feature.common >= 0 else 2 * cut < feature.start + feature.stop
-    start, stop = (feature.start, cut) if right else (cut, feature.missing)
-    return (
-        split.child + right,
-        start,
-        stop,
-        feature.missing if split.missing_left == right else feature.stop,
-    )
+class Router:
+    """Keeps `node_of_row`, the segments and the totals in step with a growing tree."""
+
+    def __init__(
+        self,
+        table: BinnedTable,
+        ranks: Ranks,
+        growth: Growth,
+        segments: Segments,
+        sets: Array,
+        example: Problem,
+    ) -> None:
+        self._table, self._ranks, self._growth = table, ranks, growth
+        self._segments, self._sets = segments, sets
+        self._longest = longest = int(np.diff(segments.chunk_starts).max())
+        self._chunks = cut_chunks(segments, tuning.move_cost(table.n_rows, False))
+        shared = sum_segments, growth, segments
+        self._sums = [
+            [bind_step(*shared, *chunks, new_gathered(growth, example, longest), example)]
+            for chunks in self._chunks
+        ]
+        self._merge_totals = bind_step(merge_totals, growth, segments, example)
+
+    def gather_at_root(self, problem: Problem) -> None:
+        """Put all rows in a newly planted root."""
+        self._run(self._sums, problem, is_streamed=True)
+
+    def descend(self, problem: Problem, level: slice, is_last: bool) -> None:
+        """Move the rows to the newest level. A stump's leaves get no segments."""
+        is_stump, has_ranks = is_last and level.start == 1, len(self._ranks.shifts) > 0
+        if not has_ranks:
+            self._walk(level)
+        if is_stump:
+            self._run(self._stump_moves if has_ranks else self._sums, problem, is_streamed=True)
+        else:
+            self._run(self._moves, problem, is_streamed=False)
+
+    def _run(self, tasks: list[Task], problem: Problem, is_streamed: bool) -> None:
+        run_steps(tasks, problem, tuning.move_cost(self._table.n_rows, is_streamed))
+        self._merge_totals(problem)
+
+    def _bind_moves(self, is_stump: bool) -> list[Task]:
+        table, tasks = self._table, []
+        for chunks, sums in zip(self._chunks, self._sums, strict=True):
+            kinds = np.uint8, np.uint8, np.uint32
+            scratch = [np.empty(self._longest + MASK_WIDTH, kind) for kind in kinds]
+            move = Move(*chunks, self._ranks, table.codes, self._sets, *scratch)
+            shared = table.columns, self._growth, self._segments
+            tasks.append([ignoring_problem(bind(_move_rows, *shared, move, int(is_stump))), *sums])
+        return tasks
+
+    @cached_property
+    def _moves(self) -> list[Task]:
+        return self._bind_moves(is_stump=False)
+
+    @cached_property
+    def _stump_moves(self) -> list[Task]:
+        return self._bind_moves(is_stump=True)
+
+    def _walk(self, level: slice) -> None:
+        if level.stop - level.start <= tuning.MOST_MARKED or level.start == 1:
+            self._move_marked_rows()
+        else:
+            spans = np.zeros((self._table.n_features, 2), np.int64)
+            walks.walk_columns(self._table.columns, self._growth, spans)
+
+    @cached_property
+    def _move_marked_rows(self) -> Callable[[], None]:
+        marks = np.zeros(self._table.n_rows, bool)
+        return bind(walks.move_marked_rows, self._table.columns, self._growth, marks)
 
 
 @kernel()
-def move_marked_rows(columns: Columns, growth: Growth, marks: Array) -> None:
-    """Route a level of few nodes. `marks[row]` is all False, before and after."""
+def _move_rows(
+    columns: Columns, growth: Growth, segments: Segments, move: Move, is_stump: int
+) -> None:
     wide_vectors()
-    node_of_row, as_index = growth.node_of_row, growth.node_of_row.dtype.type
-    for node in range(growth.level[0].first_parent, growth.level[0].first):
-        split, default = growth.nodes[node], node
-        if split.child:
-            default, start, stop, missing = _plan(columns, growth, node)
-            _mark(marks, columns.order[start:stop])
-            _mark(marks, columns.order[missing : columns.features[split.feature].stop])
-        elif node > 0:
-            continue
-        this, usual, other = (
-            as_index(node),
-            as_index(default),
-            as_index(2 * split.child + 1 - default),
-        )
-        for row in range(len(marks)):  # the root takes every row, from any leaf of the last tree
-            current, child = node_of_row[row], other if marks[row] else usual
-            node_of_row[row] = child if (current == this) | (node == 0) else current
-            marks[row] = False
+    for chunk in range(move.first_chunk, move.stop_chunk):
+        for left in range(growth.level[0].first, growth.level[0].stop, 2):
+            parent = growth.states[left].parent
+            if len(move.ranks.shifts):
+                look_up_sides(columns, growth, segments, move, chunk, parent)
+            else:
+                _read_sides(growth, segments, move, chunk, parent)
+            part_segment(growth, segments, move, chunk, parent, is_stump)
 
 
 @inline()
-def _mark(marks: Array, entries: Array) -> None:
-    for i in range(len(entries)):
-        marks[entries[i] & ROW] = True
-
-
-@kernel()
-def look_up_rows(first: int, stop: int, X: Array, growth: Growth, sets: Array) -> None:
-    """Route some rows of a dense table, each by its own value."""
-    is_by_row = X.strides[1] == X.itemsize  # columns stream into the cache unaided
-    for row in range(np.uint64(first), np.uint64(stop)):
-        if is_by_row:
-            later = lesser(row + np.uint64(_LOOKAHEAD), np.uint64(stop - 1))
-            prefetch(X[later], growth.nodes[growth.node_of_row[later]].feature)
-        node = growth.node_of_row[row]
-        split = growth.nodes[node]
-        right = goes_right(split, np.float64(X[row, np.uint32(split.feature)]), sets)
-        # A leaf has child 0, and so keeps its rows.
-        growth.node_of_row[row] = greater(np.int64(node), split.child + right)
-
-
-@kernel()
-def walk_columns(columns: Columns, growth: Growth, spans: Array) -> None:
-    """Route a sparse table. `spans[feature]` is scratch for two positions, and starts all zero."""
-    nodes, states, node_of_row = growth.nodes, growth.states, growth.node_of_row
-    parents = range(growth.level[0].first_parent, growth.level[0].first)
-    for node in parents:
-        if nodes[node].child:
-            column = nodes[node].feature
-            default, start, stop, missing = _plan(columns, growth, node)
-            states[node].default, states[default].moved_by = default, column
-            states[default].cut = states[node].cut
-            states[default].missing_right = not nodes[node].missing_left
-            end, span = columns.features[column].stop, spans[column]
-            span[0] = lesser(span[0], start) if span[1] else start
-            span[1] = greater(span[1], end if missing < end else stop)
-    for row in range(len(node_of_row)):
-        node_of_row[row] = states[node_of_row[row]].default
-    for node in parents:
-        span = spans[nodes[node].feature]
-        _walk(columns, growth, nodes[node].feature, span[0], span[1])
-        span[0] = span[1] = 0
+def look_up_sides(
+    columns: Columns, growth: Growth, segments: Segments, move: Move, chunk: int, node: int
+) -> None:
+    """Fill `move.sides` for a segment of a node that is split."""
+    wide_vectors()
+    split, state, sides = growth.nodes[node], growth.states[node], move.sides
+    feature, shift = columns.features[split.feature], move.ranks.shifts[split.feature]
+    column, ranks = move.ranks.grades[split.feature], move.ranks.exact[split.feature]
+    first, stop = segments.chunk_starts[chunk], segments.chunk_starts[chunk + 1]
+    rows = segments.rows[segments.of[chunk, node].start : segments.of[chunk, node].stop]
+    count, missing_right = len(rows) if node else stop - first, split.missing_left == 0
+    if split.category_set >= 0:
+        codes, bits = move.codes[feature.first_bin :], move.sets[split.category_set]
+        for i in range(count):
+            row = np.uint64(rows[i] if node else first + i)
+            code = codes[ranks[row] if shift else column[row]]
+            is_outside = bits[np.uint32(greater(code, 0)) >> 3] >> (code & 7) & 1 == 0
+            sides[i] = missing_right if code < 0 else is_outside
+        return
+    grades, cut_grade = move.grades, np.uint8(state.cut_bin >> shift)
+    if node:
+        for i in range(count):
+            grades[i] = column[rows[i]]
+    else:
+        own = column[first:stop]
+        for i in range(len(own)):
+            grades[i] = own[i]
+    for i in range(count):
+        sides[i] = (grades[i] >= cut_grade) & ((grades[i] != MISSING_GRADE) | missing_right)
+    # Unless the cut is where its grade starts, the rows of that grade need their ranks.
+    grade_bin, cut = state.cut_bin >> shift << shift, state.cut - feature.start
+    if grade_bin < feature.n_bins and columns.bin_start[feature.first_bin + grade_bin] < state.cut:
+        for block in range(0, count, MASK_WIDTH):
+            mask = mask_within(grades, block, cut_grade, cut_grade, count - block)
+            while mask:
+                i, mask = block + lowest_bit(mask), mask & mask - 1
+                sides[i] = ranks[np.uint64(rows[i] if node else first + i)] >= cut
 
 
 @inline()
-def _walk(columns: Columns, growth: Growth, column: int, start: int, stop: int) -> None:
-    node_of_row, states, feature = growth.node_of_row, growth.states, columns.features[column]
-    entries, common, missing = columns.order[start:stop], feature.common, feature.missing
-    for i in range(len(entries)):
-        row, position = entries[i] & ROW, start + i
-        node = np.int64(node_of_row[row])
-        state = states[node_of_row[row]]
-        right = position >= state.cut if position < missing else state.missing_right
-        moves = (state.moved_by == column) & (position != common)
-        # Left children have odd numbers. Arithmetic avoids a branch that cannot be predicted.
-        node_of_row[row] = node + moves * (right - 1 + (node & 1))
+def _read_sides(growth: Growth, segments: Segments, move: Move, chunk: int, node: int) -> None:
+    """The same, from a `node_of_row` that already names the children."""
+    wide_vectors()
+    left, sides = growth.node_of_row.dtype.type(growth.nodes[node].child), move.sides
+    if node == 0:
+        places = growth.node_of_row[segments.chunk_starts[chunk] : segments.chunk_starts[chunk + 1]]
+        for i in range(len(places)):
+            sides[i] = places[i] != left
+        return
+    rows = segments.rows[segments.of[chunk, node].start : segments.of[chunk, node].stop]
+    for i in range(len(rows)):
+        sides[i] = growth.node_of_row[rows[i]] != left
+
+
+@inline()
+def part_segment(
+    growth: Growth, segments: Segments, move: Move, chunk: int, node: int, is_stump: int
+) -> None:
+    """Hand a segment's rows to the node's children, by `move.sides`."""
+    wide_vectors()
+    left, sides, spare = growth.nodes[node].child, move.sides, move.spare
+    start, stop = np.int64(segments.of[chunk, node].start), np.int64(segments.of[chunk, node].stop)
+    if node == 0:
+        start, stop = segments.chunk_starts[chunk], segments.chunk_starts[chunk + 1]
+    rows, n_right = segments.rows[start:stop], np.uint64(0)
+    if node == 0:
+        places = growth.node_of_row[start:stop]
+        for i in range(len(places)):
+            places[i] = 1 + sides[i]
+        if is_stump:
+            return
+        for i in range(len(rows)):
+            rows[i] = start + i
+    else:
+        for i in range(len(rows)):
+            growth.node_of_row[rows[i]] = left + sides[i]
+    for i in range(len(rows)):
+        rows[np.uint64(i) - n_right] = spare[n_right] = rows[i]
+        n_right += sides[i]
+    middle = stop - np.int64(n_right)
+    right = segments.rows[middle:stop]
+    for i in range(len(right)):
+        right[i] = spare[i]
+    segments.of[chunk, left].start, segments.of[chunk, left].stop = start, middle
+    segments.of[chunk, left + 1].start, segments.of[chunk, left + 1].stop = middle, stop

@@ -1,7 +1,7 @@
 """The exact search for thresholds in deep nodes, which have `lists` in place of histograms.
 
 A sweep visits a *run*, which is one node's entries of one feature, and tries a split at each change
-of value. Its sums stay in registers, and a screen rules out nearly every threshold.
+of value.
 
 A feature with missing values is swept twice, with them on the right and then on the left. The
 first sweep ends at the split of missing from present.
@@ -9,26 +9,23 @@ first sweep ends at the split of missing from present.
 
 import numpy as np
 
-from ..._runtime import Array, Bundle, greater, inline, kernel, wide_vectors
+from ..._runtime import Array, Bundle, greater, inline, kernel, spliced, wide_vectors
 from ..nodes import TIE
-from .candidates import NO_GAIN, Search
+from .candidates import NO_GAIN, Search, own_nodes
 from .columns import Columns
-from .criteria import most_gain, open_screen, surplus, with_row
-from .criteria.screen import two_class_screen
+from .criteria import most_gain
 from .growth import Growth, is_sampled
-from .lists import RANK_SHIFT, SLOT, NodeLists, feature_at, is_own, part_block
-from .offers import offer_threshold
+from .lists import NodeLists, feature_at, part_block
 from .problem import Problem
+from .thresholds import RANK_SHIFT, SLOT, Loads, offer_threshold, sweep_entries
 
 
 class RunScan(Bundle):
     """One task's share of a level, and its scratch."""
 
     group: int  # of features
-    part: int  # of the nodes
-    n_parts: int
     must_part: Array  # one bool, shared by all tasks: whether the blocks are still the parents'
-    running: Array  # [2, entry]: the sums before each entry of a chunk
+    loads: Loads
     spare: Array  # as long as the group's largest block
     missing: Array  # [channel]: the sums over a run's missing values
     common: Array  # [channel]: the sums over the rows that it leaves out
@@ -45,9 +42,8 @@ def search_runs(
 ) -> None:
     """Search one task's numeric features in its share of the newest nodes."""
     wide_vectors()
-    for left in range(growth.level[0].first, growth.level[0].stop, 2):
-        if not is_own(lists, left, scan.part, scan.n_parts):
-            continue
+    first, stop = own_nodes(growth, search.nodes)
+    for left in range(first, stop, 2):
         if scan.must_part[0] and (growth.states[left].open or growth.states[left + 1].open):
             part_block(growth, lists, scan.group, left, scan.spare)
         for node in range(left, left + 2):
@@ -56,7 +52,7 @@ def search_runs(
                 _search_block(columns, growth, problem, lists, search, scan, node)
 
 
-@inline()
+@spliced
 def _search_block(
     columns: Columns,
     growth: Growth,
@@ -84,7 +80,7 @@ def _search_block(
         state.floor = floor  # for the other groups; threads race here, but any such floor is valid
 
 
-@inline()
+@spliced
 def _search_run(
     columns: Columns,
     growth: Growth,
@@ -122,7 +118,7 @@ def _search_run(
             search.left[channel] = scan.missing[channel] if missing_left else 0.0
         for is_above in range(1 - sweep.holds_common, 2):
             stretch = run[n_below:n_present] if is_above else run[:n_below]
-            last = _sweep(growth, problem, lists, search, scan, node, stretch, last)
+            last = sweep_entries(growth, problem, search, scan.loads, node, stretch, last)
             if last >= 0 and (not is_above or (sweep.holds_missing and not missing_left)):
                 after = feature.missing if is_above else feature.common
                 offer_threshold(growth, problem, search, node, last, after)
@@ -151,83 +147,3 @@ def _add_up(
         return first / weight
     sums[0], sums[1] = (first - second) * weight, second * weight
     return first
-
-
-@inline("contract")
-def _sweep(
-    growth: Growth,
-    problem: Problem,
-    lists: NodeLists,
-    search: Search,
-    scan: RunScan,
-    node: int,
-    entries: Array,
-    last: int,
-) -> int:
-    """Add entries to `search.left`, trying each threshold on the way. `last` is the latest rank."""
-    if not len(entries):
-        return last
-    left, weight, loads = search.left, growth.states[node].weight, lists.loads
-    screen, count, scale = two_class_screen(growth, node, left), left[-1], 1 / weight
-    if problem.n_classes > 2:
-        screen = open_screen(search, growth, problem, node, left)
-    bar = greater(growth.states[node].floor, search.found[node].highest)
-    last, width = entries[0] >> RANK_SHIFT if last < 0 else last, scan.running.shape[1] - 8
-    for start in range(0, len(entries), width):
-        chunk = entries[start : start + width]
-        if problem.n_classes == 2 and len(chunk) >= 16:
-            share, second = _run_up(lists, scan, chunk, screen[0], screen[1])
-            if not _may_gain(problem, search, scan, len(chunk), screen[3], bar):
-                screen, last = (share, second, 0.0, screen[3]), chunk[-1] >> RANK_SHIFT
-                continue
-        for i in range(len(chunk)):
-            rank, slot = chunk[i] >> RANK_SHIFT, np.uint64(chunk[i] & SLOT)
-            if (surplus(search, problem, screen, bar) >= 0) & (rank != last):
-                _store(problem, left, screen[0] * weight, screen[1] * weight, count + start + i)
-                offer_threshold(growth, problem, search, node, last, rank)
-                bar = greater(bar, search.found[node].highest)
-            last = rank
-            if problem.n_classes == 2:
-                screen = screen[0] + loads[slot, 0], screen[1] + loads[slot, 1], 0.0, screen[3]
-            else:
-                added, label = loads[slot, 0], np.uint32(loads[slot, 1])
-                part, prior = left[label] * scale, growth.totals[node, label] * scale
-                screen = with_row(search, screen, added * scale, part, prior)
-                left[label] += added
-    _store(problem, left, screen[0] * weight, screen[1] * weight, count + len(entries))
-    return last
-
-
-@inline()
-def _run_up(
-    lists: NodeLists, scan: RunScan, chunk: Array, share: float, second: float
-) -> tuple[float, float]:
-    """Fill `scan.running` for two classes, and return the sums after the chunk."""
-    shares, seconds, loads = scan.running[0], scan.running[1], lists.flat_loads
-    for i in range(len(chunk)):
-        place = np.uint64(2 * (chunk[i] & SLOT))
-        shares[i], seconds[i] = share, second
-        share, second = share + loads[place], second + loads[place + np.uint64(1)]
-    return share, second
-
-
-@inline("contract", "nnan", "nsz")
-def _may_gain(
-    problem: Problem, search: Search, scan: RunScan, n: int, prior: float, bar: float
-) -> bool:
-    """The screen of a whole chunk in one vector pass, as if no two values were equal."""
-    wide_vectors()
-    shares, seconds, may_gain = scan.running[0], scan.running[1], False
-    for i in range(n):
-        screen = shares[i], seconds[i], 0.0, prior
-        may_gain |= (surplus(search, problem, screen, bar) >= 0) & (shares[i] > 0)
-    return may_gain
-
-
-@inline()
-def _store(problem: Problem, left: Array, both: float, second: float, count: float) -> None:
-    """Write out the sums that a sweep keeps in registers."""
-    if problem.n_classes == 2:
-        left[0], left[1] = both - second, second
-    if problem.min_leaf > 1:
-        left[problem.n_classes] = count

@@ -1,17 +1,21 @@
 """Everything about a table that does not depend on targets or weights."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ... import tuning
 from ..._runtime import Array, read_only
 from .columns import ROW, sort_columns
-from .panels import make_panels
+from .panels import count_entries, make_panels
+from .ranks import NO_RANKS, Ranks, rank_cells
+from .resolutions import Resolutions, make_resolutions
 
 
 class BinnedTable:
-    """A table in the forms that the search reads. Growers share it, and never write to it.
+    """A table in the forms that the search reads. Growers share it, and only read it.
 
     Attributes
     ----------
@@ -26,7 +30,7 @@ class BinnedTable:
         What `value_at` reads: a dense table itself, or a sparse one's values by position.
     codes : array [bin]
         A categorical bin's category, or -1 for its missing values. Empty without categories.
-    panels : list of Panel
+    panels : Panels
         The table by row, as bins.
     """
 
@@ -37,7 +41,21 @@ class BinnedTable:
         self.n_bins = len(self.columns.bin_start)
         self.codes = self._read_codes(names) if self.has_categories else np.zeros(0, np.int32)
         self.panels = make_panels(self.columns, self.n_rows)
-        self.n_entries = sum(len(panel.bins) for panel in self.panels)
+        self.n_entries = int(count_entries(self.columns).sum())
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        """A sparse table has none."""
+        return NO_RANKS if self.values.ndim == 1 else rank_cells(self.columns, self.n_rows)
+
+    @cached_property
+    def resolutions(self) -> Resolutions:
+        return make_resolutions(self.columns, self.panels, self.n_rows, tuning.MOST_RESOLUTIONS)
+
+    @cached_property
+    def finest_resolution(self) -> Resolutions:
+        """All that stumps need."""
+        return make_resolutions(self.columns, self.panels, self.n_rows, 1)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Pickles lose the read-only flag, and kernels would be compiled again without it."""

@@ -45,36 +45,46 @@ def test_successive_trees_match_the_reference(
 
 
 PATHS = {
-    "sweeps below the root": {"histogram_nodes": lambda *_: 1},
-    "short chunks": {"histogram_nodes": lambda *_: 3, "SWEEP_CHUNK": 16},
-    "nodes in parts": {"histogram_nodes": lambda *_: 1, "node_parts": lambda *_: 5},
-    "histograms throughout": {"histogram_nodes": lambda *_: 10**6},
+    "sweeps below the root": {"histogram_room": lambda *_: 0},
+    "short batches": {"histogram_room": lambda *_: 900, "SWEEP_BATCH": 16, "GATHERED_ROWS": 7},
+    "nodes in parts": {"histogram_room": lambda *_: 0, "node_parts": lambda *_: 5},
+    "histograms throughout": {"histogram_room": lambda *_: 10**6},
     "marks": {"MOST_MARKED": 10**6},
-    "look-ups": {"MOST_MARKED": 0},
-    "vector sums": {"FEW_NODES": 10**6},
-    "scattered sums": {"FEW_NODES": 0},
+    "walks": {"MOST_MARKED": 0},
+    "stripes": {"row_chunks": lambda *_: 8, "stripe_rows": lambda *_: 20},
+    "coarse bins": {"NODE_BINS_PER_ROOT": 0.01, "FEWEST_BINS": 2},
+    "rows from positions": {"ROWS_PER_POSITION": 0.0},
+    "rows from ranks": {"ROWS_PER_POSITION": 1e9, "MOST_SORTED": 10**6},
+    "too many rows to sort": {"ROWS_PER_POSITION": 1e9, "MOST_SORTED": 2},
+    "few grades": {"MOST_GRADES": 3},
+    "ragged panels": {"RAGGED_BELOW": 2.0},
+    "full panels": {"RAGGED_BELOW": 0.0},
     "many panels": {"panels_wanted": lambda *_: 6},
     "wide bins": {"BINS_PER_ROOT": 0.1},
     "a bin for each value": {"BINS_PER_ROOT": 1e3},
     "short scans": {"EDGES_IN_CACHE": 3, "SHORTLIST": 0},
-    "skipping other nodes' rows": {"SMALL_NODE": 2.0},
     "no common values": {"COMMON_IN_SAMPLE": 99},
     "only common values": {"COMMON_IN_SAMPLE": 1},
     "NumPy's sort": {"INSERTION_MOVES": 0, "SORT_CHUNK_CELLS": 1},
     "radix sort": {"FEW_CATEGORIES": 0},
-    "threads": {"SHARED_FROM_COST": 1},
+    "threads by nodes": {"SHARED_FROM_COST": 1, "node_parts_pay": lambda *_: True},
+    "threads by features": {"SHARED_FROM_COST": 1, "node_parts_pay": lambda *_: False},
 }
 
 
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("n_classes", [2, 3, None])
 def test_every_path_matches_the_reference(rng, monkeypatch, path, n_classes):
-    force(monkeypatch, **PATHS[path])
+    force(monkeypatch, **{"histogram_room": lambda *_: 10**6} | PATHS[path])
     X, counts = awkward_table(rng, 1500, 9, missing=True), np.zeros(9, int)
-    if path != "marks":
+    is_sparse = path in ("marks", "walks")
+    if not is_sparse:
         X[:, -1], counts[-1] = rng.integers(12, size=1500), 12
     targets, weights = _targets(rng, X, n_classes), rng.random(1500)
-    check_successive_trees(rng, X, targets, weights, n_classes, max_depth=6, n_categories=counts)
+    table = sparse.csr_array(X) if is_sparse else X
+    check_successive_trees(
+        rng, X, targets, weights, n_classes, table, max_depth=6, n_categories=counts
+    )
 
 
 @pytest.mark.parametrize("far", [1e3, 1e9])

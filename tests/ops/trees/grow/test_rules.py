@@ -35,7 +35,7 @@ def test_limited_trees_match_the_reference(n_classes, criterion, rng, n, depth, 
         limits["monotonic_cst"] = [*directions, 0] if n_classes != 5 else None
     with pytest.MonkeyPatch.context() as patch:
         if form == 1:
-            patch.setattr(tuning, "histogram_nodes", lambda *_: 1)
+            patch.setattr(tuning, "histogram_room", lambda *_: 0)
         check_successive_trees(
             rng,
             X,

@@ -38,7 +38,7 @@ class Rule:
 
     @property
     def is_regression(self) -> bool:
-        return len(self.growth.shares) > 0
+        return bool(self.growth.is_regression)
 
     def _unsplit(self, nodes: Array | list[int]) -> None:
         self.nodes[nodes], self.states["split"][nodes] = _LEAF, False

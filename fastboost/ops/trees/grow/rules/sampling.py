@@ -6,6 +6,7 @@ A node that finds no split at all doubles its window, until that holds every fea
 
 import numpy as np
 
+from ...._runtime import Array, bind, kernel
 from ..growth import Growth
 from ..problem import Problem
 from .base import Rule
@@ -18,28 +19,39 @@ class FeatureSampling(Rule):
 
     def __init__(self, growth: Growth, n_sampled: int) -> None:
         super().__init__(growth)
-        self._n_sampled, self._n_features = n_sampled, len(growth.feature_ranks)
         self._draws = np.zeros(len(self.nodes), np.int64)
+        self._place_windows = bind(_place_windows, growth, self._draws, n_sampled)
+        self._widen_windows = bind(_widen_windows, growth)
 
     def begin(self, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self.growth.feature_ranks[:] = rng.permutation(self._n_features)
+        self.growth.feature_ranks[:] = rng.permutation(len(self.growth.feature_ranks))
         self._draws[0] = rng.integers(_MODULUS)
 
     def prepare(self, problem: Problem, level: slice) -> None:
-        states = self.states[level]
-        if level.start:
-            sides = 1 + np.arange(len(states)) % 2
-            self._draws[level] = (self._draws[states["parent"]] + sides) * _MULTIPLIER % _MODULUS
-        states["window_start"] = self._draws[level] % self._n_features
-        states["window_size"] = self._window_size = self._n_sampled
-        self._was_open = states["open"].copy()
+        self._place_windows()
 
     def reopen(self, level: slice) -> bool:
-        states = self.states[level]
-        is_stuck = self._was_open & ~states["split"]
-        if self._window_size >= self._n_features or not is_stuck.any():
-            return False
-        self._window_size *= 2
-        states["open"], states["floor"], states["window_size"] = is_stuck, -1.0, self._window_size
-        return True
+        return self._widen_windows()
+
+
+@kernel()
+def _place_windows(growth: Growth, draws: Array, size: int) -> None:
+    for node in range(growth.level[0].first, growth.level[0].stop):
+        state = growth.states[node]
+        if node:  # a left child's number is odd
+            draws[node] = (draws[state.parent] + 2 - node % 2) * _MULTIPLIER % _MODULUS
+        state.window_start = draws[node] % len(growth.feature_ranks)
+        state.window_size = size * state.open
+
+
+@kernel()
+def _widen_windows(growth: Growth) -> bool:
+    """Reopen the nodes that found no split, and return whether there are any."""
+    is_any_open = False
+    for node in range(growth.level[0].first, growth.level[0].stop):
+        state = growth.states[node]
+        if 0 < state.window_size < len(growth.feature_ranks) and not state.split:
+            state.open, state.floor, state.window_size = True, -1.0, 2 * state.window_size
+            is_any_open = True
+    return is_any_open

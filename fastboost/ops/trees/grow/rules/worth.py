@@ -13,12 +13,9 @@ class LeastRows(Rule):
         self._min_split = min_split
 
     def prepare(self, problem: Problem, level: slice) -> None:
-        has_weight = problem.weights > 0
-        if level.start == 0:  # the rows may still be in the last tree's leaves
-            sizes = np.array([np.count_nonzero(has_weight)])
-        else:
-            sizes = np.bincount(self.growth.node_of_row, has_weight, level.stop)
-        self.states["open"][level] &= sizes[level] >= self._min_split
+        # A carried root's own count is still the last tree's.
+        sizes = self.states["n_rows"][level] if level.start else np.count_nonzero(problem.weights)
+        self.states["open"][level] &= sizes >= self._min_split
 
 
 class LeastDecrease(Rule):

@@ -1,0 +1,147 @@
+"""Finding a node's rows in one bin, in the order of their values, and sweeping them.
+
+A large node picks its rows from the bin's positions, which are sorted already. For a small node
+those are mostly other nodes' rows, so it reads its own rows' grades and sorts the few in the bin.
+"""
+
+import numpy as np
+
+from ... import tuning
+from ..._runtime import Array, Bundle, inline, lesser, spliced, wide_vectors
+from ..._runtime.masks import MASK_WIDTH, lowest_bit, mask_within
+from .candidates import Search
+from .columns import ROW, Columns
+from .growth import Growth
+from .histograms import Reading
+from .problem import Problem
+from .ranks import Ranks, next_rank
+from .segments import gather_rows
+from .thresholds import RANK_SHIFT, SLOT, Loads, load_rows, new_loads, sweep_entries
+
+
+class BinRows(Bundle):
+    """One task's scratch."""
+
+    reading: Reading
+    ranks: Ranks  # the table's, or none
+    grades: Array  # of the node's rows, which are then in `reading.rows`
+    held: Array  # the feature of those, or -1 before a node's first; and their number
+    unsorted: Array  # entries, with rows in place of slots
+    entries: Array
+    rows: Array  # [slot]
+    loads: Loads
+    most_rows_per_position: float  # `tuning.ROWS_PER_POSITION`
+    most_sorted: int  # `tuning.MOST_SORTED`
+
+
+def new_bin_rows(reading: Reading, ranks: Ranks) -> BinRows:
+    size = tuning.GATHERED_ROWS
+    return BinRows(
+        reading,
+        ranks,
+        grades=np.empty(size + MASK_WIDTH, np.uint8),
+        held=np.zeros(18, np.int64)[8:10],
+        unsorted=np.empty(size, np.int64),
+        entries=np.empty(size, np.int64),
+        rows=np.empty(size, np.uint32),
+        loads=new_loads(np.empty((size, 2))),
+        most_rows_per_position=tuning.ROWS_PER_POSITION,
+        most_sorted=tuning.MOST_SORTED,
+    )
+
+
+@spliced
+def offer_inside(
+    columns: Columns,
+    growth: Growth,
+    problem: Problem,
+    search: Search,
+    inside: BinRows,
+    node: int,
+    first_bin: int,
+    last_bin: int,
+) -> None:
+    """Offer every threshold in a run of the finest bins, after the sums in `search.left`."""
+    start, stop = columns.bin_start[first_bin], columns.bin_stop[last_bin]
+    n_rows, count = growth.states[node].n_rows, -1
+    is_small = n_rows <= lesser(inside.most_rows_per_position * (stop - start), len(inside.rows))
+    if is_small and node > 0 and len(inside.ranks.shifts):
+        column = search.sweep[0].feature
+        _hold_grades(problem, inside, node, column)
+        count = _sort_own_rows(columns, inside, column, first_bin, last_bin)
+    rank = last = -1
+    while start < stop:
+        if count < 0:
+            end = lesser(start + len(inside.rows), stop)
+            count, rank = _pick_positions(columns, growth, problem, inside, node, start, end, rank)
+        else:
+            end = stop
+        for i in range(count):
+            inside.rows[i] = inside.entries[i] & SLOT
+            inside.entries[i] = inside.entries[i] & ~SLOT | i
+        load_rows(growth, problem, node, inside.rows[:count], inside.loads.pairs)
+        entries = inside.entries[:count]
+        last = sweep_entries(growth, problem, search, inside.loads, node, entries, last)
+        start, count = end, -1
+
+
+@inline()
+def _pick_positions(
+    columns: Columns,
+    growth: Growth,
+    problem: Problem,
+    inside: BinRows,
+    node: int,
+    start: int,
+    stop: int,
+    rank: int,
+) -> tuple[int, int]:
+    """Fill `entries` from the sorted column. Returns their number, and the last position's rank."""
+    order, entries, n_in_node, count = columns.order[start:stop], inside.entries, np.uint64(0), 0
+    for i in range(len(order)):
+        rank, row = next_rank(rank, order[i], start + i, False), order[i] & ROW
+        entries[n_in_node] = rank << RANK_SHIFT | np.int64(row)
+        n_in_node += np.uint64(node == 0 or growth.node_of_row[row] == node)
+    for i in range(np.int64(n_in_node)):
+        entries[np.uint64(count)] = entry = entries[i]
+        count += problem.weights[np.uint64(entry & SLOT)] > 0
+    return count, rank
+
+
+@inline()
+def _hold_grades(problem: Problem, inside: BinRows, node: int, column: int) -> None:
+    segments, rows = inside.reading.segments, inside.reading.rows
+    if inside.held[0] < 0:
+        inside.held[1] = gather_rows(segments, problem, node, 0, len(segments.of), 0, rows)[0]
+    if inside.held[0] != column:
+        grades = inside.ranks.grades[column]
+        for i in range(inside.held[1]):
+            inside.grades[i] = grades[rows[i]]
+        inside.held[0] = column
+
+
+@inline()
+def _sort_own_rows(
+    columns: Columns, inside: BinRows, column: int, first_bin: int, last_bin: int
+) -> int:
+    """Fill `entries` from the held grades, and count them; -1 if they are too many to sort."""
+    wide_vectors()
+    feature, shift = columns.features[column], inside.ranks.shifts[column]
+    low, high = first_bin - feature.first_bin >> shift, last_bin - feature.first_bin >> shift
+    start, stop = columns.bin_start[first_bin], columns.bin_stop[last_bin]
+    unsorted, ranks, count = inside.unsorted, inside.ranks.exact[column], 0
+    for block in range(0, inside.held[1], MASK_WIDTH):
+        mask = mask_within(inside.grades, block, low, high, inside.held[1] - block)
+        while mask:
+            row, mask = inside.reading.rows[np.uint64(block + lowest_bit(mask))], mask & mask - 1
+            position = feature.start + ranks[row]
+            unsorted[np.uint64(count)] = position << RANK_SHIFT | row
+            count += (start <= position) & (position < stop)
+        if count > inside.most_sorted:
+            return -1
+    for k in range(count):  # counting the lesser ones vectorises, and has no branch to mispredict
+        entry, place = unsorted[k], 0
+        for j in range(count):
+            place += unsorted[j] < entry
+        inside.entries[np.uint64(place)] = entry
+    return count

@@ -1,0 +1,120 @@
+"""Completing a pair of histograms: reading what is left, adding stripes, and subtracting."""
+
+import numpy as np
+
+from ..._runtime import add_pair, inline, spliced, wide_vectors
+from .candidates import Search
+from .growth import Growth, target_scale
+from .histograms import Histograms, Reading, cells_of, fill_stripe
+from .problem import Problem
+from .resolutions import Resolutions
+
+
+@spliced
+def complete_histograms(
+    growth: Growth,
+    problem: Problem,
+    histograms: Histograms,
+    reading: Reading,
+    search: Search,
+    first_node: int,
+    stop_node: int,
+) -> None:
+    """Of two siblings, or the root. Only a task of all features may meet a node not read ahead."""
+    first, stop, resolutions = search.first_feature, search.stop_feature, reading.resolutions
+    for node in range(first_node, stop_node):
+        if 0 < growth.states[node].n_stripes < growth.level[0].ahead_from:
+            for panel in range(len(reading.panels.layout)):
+                fill_stripe(growth, problem, histograms, reading, node, 0, panel)
+        _add_stripes(growth, problem, histograms, resolutions, node, first, stop)
+    for node in range(first_node, stop_node):
+        if growth.states[node].subtracted:
+            _subtract_sibling(growth, problem, histograms, resolutions, node, first, stop)
+
+
+@spliced
+def _add_stripes(
+    growth: Growth,
+    problem: Problem,
+    histograms: Histograms,
+    resolutions: Resolutions,
+    node: int,
+    first: int,
+    stop: int,
+) -> None:
+    """Add a node's later stripes to its first, for the features from `first` to `stop`."""
+    state = growth.states[node]
+    firsts = resolutions.first_bins[state.resolution]
+    for index in range(state.n_stripes - 1):
+        place = state.stripe_place + index * firsts[-1]
+        line = histograms.cells[cells_of(problem, firsts, state.place, first, stop)]
+        stripe = histograms.cells[cells_of(problem, firsts, place, first, stop)]
+        for i in range(len(line)):
+            line[i] += stripe[i]
+
+
+@inline()
+def _subtract_sibling(
+    growth: Growth,
+    problem: Problem,
+    histograms: Histograms,
+    resolutions: Resolutions,
+    node: int,
+    first: int,
+    stop: int,
+) -> None:
+    """Make a node's histogram its parent's less its sibling's, for some features."""
+    wide_vectors()
+    own, rest = growth.states[node], growth.states[node + 1 if node % 2 else node - 1]
+    whole, firsts = growth.states[own.parent], resolutions.first_bins[own.resolution]
+    line = histograms.cells[cells_of(problem, firsts, own.place, first, stop)]
+    sibling = histograms.cells[cells_of(problem, firsts, rest.place, first, stop)]
+    _copy_parent(growth, problem, histograms, resolutions, node, first, stop)
+    if not problem.is_regression:
+        for i in range(len(line)):
+            line[i] -= sibling[i]
+        return
+    # A node's two classes stand for the ends of its range of targets, which are shares of this one.
+    scale = target_scale(own)
+    a, b = (whole.low - own.low) * scale, (whole.high - own.low) * scale
+    c, d = (rest.low - own.low) * scale, (rest.high - own.low) * scale
+    for index in range(len(line) // problem.n_channels):
+        i = index * problem.n_channels
+        part = a * line[i] + b * line[i + 1] - (c * sibling[i] + d * sibling[i + 1])
+        line[i] = line[i] + line[i + 1] - (sibling[i] + sibling[i + 1]) - part
+        line[i + 1] = part
+        if problem.min_leaf > 1:
+            line[i + 2] -= sibling[i + 2]
+
+
+@spliced
+def _copy_parent(
+    growth: Growth,
+    problem: Problem,
+    histograms: Histograms,
+    resolutions: Resolutions,
+    node: int,
+    first: int,
+    stop: int,
+) -> None:
+    """Give a node its parent's histogram, at its own resolution."""
+    wide_vectors()
+    own, cells = growth.states[node], histograms.cells
+    whole = growth.states[own.parent]
+    firsts, finer = resolutions.first_bins[own.resolution], resolutions.first_bins[whole.resolution]
+    line = cells[cells_of(problem, firsts, own.place, first, stop)]
+    parent = cells[cells_of(problem, finer, whole.place, first, stop)]
+    if own.resolution == whole.resolution:
+        for i in range(len(line)):
+            line[i] = parent[i]
+        return
+    for i in range(len(line)):
+        line[i] = 0.0
+    finest = resolutions.first_fine[whole.resolution, finer[first] : finer[stop]]
+    merged, offset = resolutions.merged[own.resolution], firsts[first]
+    for index in range(len(finest)):
+        source = index * problem.n_channels
+        target = np.uint64((merged[finest[index]] - offset) * problem.n_channels)
+        add_pair(line, target, parent[source], parent[source + 1])
+        for channel in range(2, problem.n_channels):
+            line[target + np.uint64(channel)] += parent[source + channel]

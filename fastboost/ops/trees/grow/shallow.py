@@ -1,0 +1,149 @@
+"""Searching the levels that have histograms: planning them, and sharing them out to threads."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import tuning
+from ..._runtime import Array, bind, get_num_threads, task_count
+from . import plans
+from .bin_rows import new_bin_rows
+from .bin_scan import new_bin_scan
+from .bounds import search_bins
+from .categories import CategorySearch
+from .growth import Growth
+from .histograms import Histograms, Reading, fill_ahead
+from .problem import Problem, Step, bind_step
+from .ranks import Ranks
+from .resolutions import Resolutions
+from .segments import Segments, cut_chunks
+from .table import BinnedTable
+from .tasks import ALL_NODES, Findings, Group, Task, cut_features, cut_nodes, run_steps
+
+
+class Workspace(NamedTuple):
+    """What all tasks share."""
+
+    table: BinnedTable
+    ranks: Ranks  # the table's, or none
+    resolutions: Resolutions
+    growth: Growth
+    segments: Segments
+    histograms: Histograms
+    findings: Findings
+    categories: CategorySearch | None
+    example: Problem
+
+
+class HistogramSearch:
+    """A level of many nodes is shared out by nodes, and any other by features.
+
+    Nodes that several tasks read are read *ahead*, before any task searches.
+    """
+
+    def __init__(self, space: Workspace) -> None:
+        self._space, self._n_threads = space, get_num_threads()
+        shared = space.growth, space.histograms, space.segments
+        self._pick_cost = tuning.pick_cost(space.table.n_rows)
+        self._picks = [
+            [bind_step(plans.pick_rows, *shared, *chunks, *plans.new_flags(), space.example)]
+            for chunks in cut_chunks(space.segments, self._pick_cost)
+        ]
+        self._place_root = bind(plans.place_root, *shared)
+        level = space.growth.level
+        self._ahead_from, self._is_filled = level["ahead_from"], level["is_filled"]
+        self._edges = np.zeros(tuning.PARTS_PER_THREAD * self._n_threads + 1, np.int64)
+        self._by_nodes: list[Task] = []
+        self._fills: dict[int, list[Task]] = {}  # by their number
+        self._tasks: list[Task] = []  # of the newest level
+        self._cost = 0.0  # likewise
+
+    def run(self, problem: Problem, level: slice) -> bool:
+        """Search the newest nodes, unless their histograms would take too much room."""
+        histograms, is_root = self._space.histograms, level.start == 0
+        if is_root:
+            run_steps(self._picks, problem, self._pick_cost)
+            n_read, n_bins = self._place_root()
+        else:
+            n_read, n_bins = self._plan_children(problem)
+            if n_bins > histograms.room:
+                return False
+        reading = n_read * histograms.row_cost
+        scanning = n_bins * histograms.bin_cost + (level.stop - level.start) * histograms.node_cost
+        self._cost = tuning.HISTOGRAM_SHARING * (reading + scanning)
+        self._tasks, is_by_features = self._share_out(level, self._cost)
+        self._space.findings.clear_from(len(self._tasks) if is_by_features else 1, level)
+        self._ahead_from[0], self._is_filled[0] = 1 if is_by_features else 2, 0
+        has_stripes = n_read >= 2 * histograms.stripe_rows and len(self._space.segments.of) > 1
+        if is_by_features or has_stripes:
+            self._read_ahead(problem, tuning.HISTOGRAM_SHARING * reading)
+        run_steps(self._tasks, problem, self._cost)
+        return True
+
+    def run_again(self, problem: Problem) -> None:
+        self._is_filled[0] = 1
+        run_steps(self._tasks, problem, self._cost)
+
+    def _share_out(self, level: slice, cost: float) -> tuple[list[Task], bool]:
+        """Also returns whether the tasks are groups of features."""
+        n_tasks = task_count(cost, 2**31)
+        if n_tasks == 1:
+            return self._whole, False
+        space, n_workers = self._space, min(n_tasks, self._n_threads)
+        n_parts = min(tuning.PARTS_PER_THREAD * n_workers, (level.stop - level.start) // 2)
+        if n_parts > 1:
+            largest = cut_nodes(space.growth, self._edges, n_parts)
+            if tuning.node_parts_pay(largest, n_workers, space.findings.n_groups):
+                features = 0, space.table.n_features
+                for part in range(len(self._by_nodes), n_parts):
+                    self._by_nodes.append(self._new_task(0, features, self._edges[part:]))
+                return self._by_nodes[:n_parts], False
+        return self._by_features, True
+
+    def _read_ahead(self, problem: Problem, cost: float) -> None:
+        n = task_count(cost, 2**31)
+        if n not in self._fills:
+            shared = fill_ahead, self._space.growth, self._space.histograms
+            self._fills[n] = [
+                [bind_step(*shared, self._new_reading(), task, n, self._space.example)]
+                for task in range(n)
+            ]
+        run_steps(self._fills[n], problem, cost)
+
+    def _new_reading(self) -> Reading:
+        space, rows = self._space, np.empty(tuning.GATHERED_ROWS, np.uint32)
+        return Reading(space.segments, space.table.panels, space.resolutions, rows)
+
+    def _new_task(self, index: int, group: Group, nodes: Array) -> Task:
+        space, columns = self._space, self._space.table.columns
+        features = columns.features[slice(*group)]
+        most_bins = features["n_bins"][~features["categorical"]].max(initial=0)
+        scratch = (
+            space.findings.new_search(index, group, nodes, is_categorical=False),
+            new_bin_scan(most_bins, space.example.n_channels),
+            new_bin_rows(self._new_reading(), space.ranks),
+        )
+        shared = columns, space.growth, space.histograms
+        task = [bind_step(search_bins, *shared, *scratch, space.example)]
+        if space.categories:
+            bins = space.histograms.sums, space.resolutions.first_bins
+            task.append(space.categories.bind_histograms(*bins, index, group, nodes))
+        return task
+
+    @cached_property
+    def _whole(self) -> list[Task]:
+        return [self._new_task(0, (0, self._space.table.n_features), ALL_NODES)]
+
+    @cached_property
+    def _by_features(self) -> list[Task]:
+        features = self._space.table.columns.features
+        costs = tuning.scan_costs(features["n_bins"], features["categorical"])
+        groups = cut_features(costs, self._space.findings.n_groups)
+        return [self._new_task(index, group, ALL_NODES) for index, group in enumerate(groups)]
+
+    @cached_property
+    def _plan_children(self) -> Step[tuple[int, int]]:
+        space = self._space
+        shared = space.growth, space.histograms, space.resolutions
+        return bind_step(plans.plan_children, *shared, space.example)
