@@ -82,6 +82,11 @@ class SortedTable:
         self._forget_searches()
 
     @property
+    def binned(self) -> BinnedTable:
+        """What fastboost's own growers read; no stable interface."""
+        return self._table
+
+    @property
     def n_rows(self) -> int:
         return self._table.n_rows
 

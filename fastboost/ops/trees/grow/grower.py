@@ -14,11 +14,11 @@ from .criteria import CLASS_CRITERIA, CRITERIA
 from .growth import fill_leaf_values, new_growth, open_level, plant_root
 from .noise import least_credits
 from .problem import Problem, bind_step
-from .ranks import NO_RANKS
+from .ranks import NO_RANKS, Ranks
 from .routing import Router
 from .rules import choose_rules
 from .search import LevelSearch
-from .segments import new_segments
+from .segments import Segments, new_segments
 from .settings import TreeSettings, count_rows
 from .table import BinnedTable
 
@@ -50,7 +50,10 @@ class TreeGrower:
         settings: TreeSettings,
         n_classes: int | None,
         is_proven: Array | bool,
+        n_categories: Array | None = None,
     ) -> None:
+        """`n_categories` covers all features, if the table holds only the first of them."""
+        n_categories = table.n_categories if n_categories is None else n_categories
         if n_classes is not None:
             checks.check_choice(settings.criterion, "criterion", CLASS_CRITERIA)
         self._table, self._settings = table, settings
@@ -63,12 +66,12 @@ class TreeGrower:
         self._weights: Array | None = None
         self._has_tree = False  # whether the scratch holds a whole tree, to carry the root from
 
-        is_sampled = settings.count_features(table.n_features) < table.n_features
+        is_sampled = settings.count_features(len(n_categories)) < len(n_categories)
         n_nodes = _most_nodes(table.n_rows, self._max_depth, settings.max_leaf_nodes)
         n_chunks = tuning.row_chunks(table.n_rows, n_nodes * (example.n_channels + 4))
-        directions = _check_directions(settings, table, self._n_classes)
+        directions = check_directions(settings, n_categories, self._n_classes)
         self._growth = growth = new_growth(
-            table.n_rows, n_nodes, n_chunks, example, table.n_features * is_sampled, directions
+            table.n_rows, n_nodes, n_chunks, example, len(n_categories) * is_sampled, directions
         )
         self.leaves, self._rules = growth.node_of_row, choose_rules(settings, growth)
         segments = new_segments(table.n_rows, n_chunks, len(growth.nodes))
@@ -77,13 +80,13 @@ class TreeGrower:
         ranks = NO_RANKS if is_simple else table.ranks
         criterion, credits = (
             CRITERIA[settings.criterion],
-            least_credits(table.n_categories, is_proven),
+            least_credits(n_categories, is_proven),
         )
         self._search = search = LevelSearch(
             table, ranks, growth, segments, criterion, credits, example
         )
         self._category_sets = search.categories.sets if search.categories else _NO_SETS
-        self._router = Router(table, ranks, growth, segments, self._category_sets, example)
+        self._router = self._new_router(ranks, segments)
 
         leaf_sums = growth.means.reshape(-1, 1) if self._is_regression else growth.totals
         self._values = np.empty((len(growth.nodes), 1 if self._is_regression else self._n_classes))
@@ -133,7 +136,7 @@ class TreeGrower:
             if not n_children:
                 break
             level = slice(level.stop, level.stop + n_children)
-            self._move_rows(problem, level, is_last=depth + 1 == self._max_depth)
+            self._router.descend(problem, level, is_last=depth + 1 == self._max_depth)
         if level.stop == 1:
             self.leaves.fill(0)  # under a carried root, these are still the last tree's
         self._has_tree = True
@@ -144,10 +147,14 @@ class TreeGrower:
         for rule in self._rules:
             rule.prepare(problem, level)
         self._search.run(problem, level)
-        while self._settle_splits(problem) or self._reopen(level):
+        while self._settle(problem, level) or self._reopen(level):
             self._search.run_again(problem, level)
         for rule in self._rules:
             rule.veto(level)
+
+    def _settle(self, problem: Problem, level: slice) -> int:
+        """Returns how many nodes are to be searched again."""
+        return self._settle_splits(problem)
 
     def _reopen(self, level: slice) -> bool:
         return bool(self._rules) and any(rule.reopen(level) for rule in self._rules)
@@ -197,8 +204,9 @@ class TreeGrower:
             return True
         return np.count_nonzero(problem.weights > 0) == self._growth.totals[0, -1]
 
-    def _move_rows(self, problem: Problem, level: slice, is_last: bool) -> None:
-        self._router.descend(problem, level, is_last)
+    def _new_router(self, ranks: Ranks, segments: Segments) -> Router:
+        sets = self._category_sets
+        return Router(self._table, ranks, self._growth, segments, sets, self._problem)
 
     def _finish(self, n_nodes: int) -> Tree:
         for rule in self._rules:
@@ -221,15 +229,15 @@ def _most_nodes(n_rows: int, max_depth: int, max_leaves: int | None) -> int:
     return min(most, 2 * max_depth * (max_leaves - 1) + 1) if max_leaves else most
 
 
-def _check_directions(settings: TreeSettings, table: BinnedTable, n_classes: int) -> Array:
+def check_directions(settings: TreeSettings, n_categories: Array, n_classes: int) -> Array:
     directions = np.array(settings.monotonic_cst or (), np.int64)
     if settings.monotonic_cst is not None:
-        checks.check_length(directions, "monotonic_cst", table.n_features)
+        checks.check_length(directions, "monotonic_cst", len(n_categories))
     if not directions.any():
         return np.zeros(0, np.int64)
     if n_classes > 2:
         raise ValueError("monotonic_cst needs regression or two classes")
-    if len(columns := np.flatnonzero(directions * table.n_categories)):
+    if len(columns := np.flatnonzero(directions * n_categories)):
         raise ValueError(
             f"monotonic_cst constrains column {columns[0]}, whose categories have no order"
         )
