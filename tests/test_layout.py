@@ -19,6 +19,7 @@ LAYERS = [
     "model",
     "learners",
     "boosting",
+    "interop.dask",
     "estimators",
     "interop",
     "grid",

@@ -41,14 +41,6 @@ def fit_ensemble(
     return calibrate(ensemble, task, scores, fit_pilot if recipe.settings.calibrate else None)
 
 
-def fitted_so_far(run: Run) -> Ensemble:
-    """The model as it stands in the middle of a fit, with the training rows' temperature."""
-    ensemble = run.ensemble("n_estimators")
-    if isinstance(ensemble, VotingEnsemble):
-        return calibrate(ensemble, run.task, run.booster.scores, None)
-    return ensemble
-
-
 def _run_rounds(
     task: Task,
     validation: Validation | None,

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..learners.protocol import Learner, Task
 from ..model.ensemble import MAX_LEAD, Ensemble
+from ..model.voting import VotingEnsemble
 from .booster import Round
+from .calibration import calibrate
 from .settings import Settings
 from .variants import Variant
 
@@ -51,6 +53,13 @@ class Run:
         if not (self.rounds or self._earlier):
             return replace(self._blank(has_rounds=False), stop_reason=stop_reason)
         return replace(self.start.followed_by(self._assemble(self.rounds)), stop_reason=stop_reason)
+
+    def fitted_so_far(self) -> Ensemble:
+        """The model as it stands in the middle of a fit, with the training rows' temperature."""
+        ensemble = self.ensemble("n_estimators")
+        if isinstance(ensemble, VotingEnsemble):
+            return calibrate(ensemble, self.task, self.booster.scores, None)
+        return ensemble
 
     def _assemble(self, rounds: Sequence[Round]) -> Ensemble:
         members = [member for kept in rounds for member in kept.members]

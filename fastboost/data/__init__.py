@@ -8,18 +8,23 @@ categories   which columns are categories, which categories count, and each cell
 schema       what a fit learned about the columns, and reading later tables by it
 learn        reading the table of a fit, which makes its schema
 frames       rows for another library's model, in the dtypes that it was fitted on
+shard        a worker's part of a table that no one process holds
 targets      labels, regression targets and class weights
 """
 
+from ..ops._checks import is_lazy
 from .containers import count_rows, take_given_rows, take_rows
 from .learn import learn_table
 from .schema import Accepts, Schema, find_feature
+from .shard import Shard
 
 __all__ = [
     "Accepts",
     "Schema",
+    "Shard",
     "count_rows",
     "find_feature",
+    "is_lazy",
     "learn_table",
     "take_given_rows",
     "take_rows",

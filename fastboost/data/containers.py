@@ -10,8 +10,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array  # both are documented
 
+from ..ops._checks import refuse_lazy
 from ..ops._runtime import Array
 from ..ops.trees.inputs import as_csr
+from .shard import Shard
 
 _BLOCK_CELLS = 2**18
 _PLAIN_NUMBERS = {nw.Float64(), nw.Float32(), nw.Int64(), nw.Int32()}  # float64 holds them together
@@ -34,6 +36,7 @@ def as_frame(X: Any) -> Any:
         return None
     if nw.dependencies.is_polars_lazyframe(X):
         raise ValueError("X is a LazyFrame: call .collect() first")
+    refuse_lazy(X, "X")
     if is_frame(X):
         return X
     is_record_batch = hasattr(X, "__arrow_c_array__") and hasattr(X, "columns")
@@ -58,6 +61,8 @@ def take_rows(values: Any, rows: Array | slice) -> Any:
 
 def take_given_rows(X: Any, rows: Array) -> Any:
     """Some rows of a table as the user passed it, with its labels and dtypes."""
+    if isinstance(X, Shard):
+        return X[rows]
     if (frame := as_frame(X)) is not None:
         return take_rows(frame, rows)
     if isinstance(X, list | tuple):

@@ -15,6 +15,7 @@ from .columns import Distinct, parse_numbers, read_column
 from .containers import as_frame, column_labels, count_rows, open_raw, open_table
 from .frames import frame_of
 from .schema import NUMBERS_ONLY, Accepts, Schema
+from .shard import Shard
 from .spelling import Value, as_labels
 
 _BLOCK_CELLS = 2**18
@@ -29,7 +30,16 @@ def learn_table(
 
     `weights_for(n_rows)` gives the weights. Rows of weight 0 have no say in the schema.
     """
-    X, labels = _split_labels(X, accepts)
+    if isinstance(X, Shard):
+        return X.learn(weights_for)
+    X, labels = split_labels(X, accepts)
+    return learn_labelled(X, accepts, labels, weights_for)
+
+
+def learn_labelled(
+    X: Any, accepts: Accepts, labels: _Labels, weights_for: Callable[[int], Array]
+) -> tuple[Schema, Any, Array]:
+    """`learn_table`, after `split_labels`."""
     values, pending = (open_raw(X), {}) if accepts == "raw" else open_table(X, (), accepts == "any")
     schema = Schema(accepts, values.shape[1], *labels)
     weights = weights_for(count_rows(values))
@@ -41,7 +51,7 @@ def learn_table(
     return schema, values, weights
 
 
-def _split_labels(X: Any, accepts: Accepts) -> tuple[Any, _Labels]:
+def split_labels(X: Any, accepts: Accepts) -> tuple[Any, _Labels]:
     """The table in a container that can be opened, and the labels of its columns."""
     if not records.is_records(X):
         frame = as_frame(X)

@@ -21,8 +21,9 @@ from ..ops._runtime import Array, run_bands
 from . import categories as rules
 from . import records
 from .columns import Distinct, parse_numbers, read_column
-from .containers import as_frame, column_labels, open_raw, open_table
+from .containers import as_frame, column_labels, is_frame, open_raw, open_table
 from .frames import frame_of
+from .shard import Shard
 from .spelling import Value, as_labels
 
 # Dense and finite numbers; also sparse, missing and categorical values; or whatever X is.
@@ -65,6 +66,8 @@ class Schema:
 
         `owner` is the estimator's class name, for messages.
         """
+        if isinstance(X, Shard):
+            return X.read(self, owner)
         if records.is_records(X):
             return self._read_records(X)
         if (frame := as_frame(X)) is not None:  # a wrong name explains more than a wrong value
@@ -74,6 +77,10 @@ class Schema:
         if self.feature_names is not None:
             self._validate(values, owner)
         return values
+
+    def check_header(self, header: Any, owner: str) -> None:
+        """Check the names and width of a table, given as a frame or array that needs no rows."""
+        (self._check_labels if is_frame(header) else self._validate)(header, owner)
 
     def convert(self, X: Any, owner: str) -> Any:
         """Like `read`, for a table whose columns are known to be in order."""
@@ -119,12 +126,15 @@ class Schema:
 
     def refuse_infinity(self, values: Any) -> None:
         """`read` leaves this to the trees' kernels, which find it as they pass over the rows."""
+        labels = self.labels
+        if isinstance(values, Shard):
+            values, labels = values.values, labels[values.features]
         if isinstance(values, np.ndarray):
             columns = np.flatnonzero(np.isinf(values).any(axis=0))
         else:
             columns = values.indices[np.isinf(values.data)]
         if len(columns):
-            raise ValueError(f"X contains infinity in column {self.labels[columns[0]]!r}")
+            raise ValueError(f"X contains infinity in column {labels[columns[0]]!r}")
 
     def state(self) -> State:
         return {

@@ -2,9 +2,10 @@
 
 import copy
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,9 @@ from ..boosting.fit import fit_ensemble
 from ..boosting.run import Monitor, Recipe
 from ..boosting.settings import Settings
 from ..boosting.variants import Variant
+from ..data import is_lazy
 from ..learners.foreign import ForeignLearner
+from ..learners.protocol import Learner
 from ..model.additive import GradientEnsemble
 from ..model.ensemble import ALPHA, ERROR, NORMALIZER, Ensemble
 from ..model.explanations import Explanation, explain
@@ -29,6 +32,7 @@ from .base import Estimator, draw_seed, measure, read_more_rows, read_task
 from .callbacks import Callbacks, progress_bar
 from .members import check_stored_members, members_of
 from .validation import Given, set_aside
+lazy from ..interop.dask.fit import prepare_on_cluster
 
 _SETTINGS = (
     *("n_estimators", "learning_rate", "resample", "subsample", "l2_regularization"),
@@ -84,19 +88,16 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         self
             Fitted. If the fit fails or is interrupted, it stays as it was.
         """
-        resumes = self.warm_start and self.__sklearn_is_fitted__() and self._fitted.n_rounds > 0
-        earlier = self._fitted if resumes else None
+        earlier = self._earlier()
         recipe = self._recipe(earlier.seed if earlier else draw_seed(self.random_state))
         if earlier:
             recipe = _keep_learner(earlier, recipe, self._weak_estimator())
             _check_same_recipe(earlier, recipe)
-        task = read_task(
-            self, X, y, sample_weight, recipe.learner.accepts, earlier and earlier.schema
-        )
-        if earlier and not np.array_equal(earlier.classes, task.classes):
-            raise ValueError("warm_start needs the same classes as before")
         given = _without_none(X_val=X_val, y_val=y_val, sample_weight_val=sample_weight_val)
-        task, validation = set_aside(self, task, recipe.settings, Given(X, y, sample_weight), given)
+        prepare: Callable[..., Any] = partial(self._prepare, recipe)
+        if is_lazy(X):
+            prepare = partial(prepare_on_cluster, partial(self._twin(earlier)._prepare, recipe))
+        boost = prepare(recipe.learner, X=X, y=y, sample_weight=sample_weight, **given)
         n_rounds = self.n_estimators - (earlier.n_rounds if earlier else 0)
         named = given | _without_none(sample_weight=sample_weight)
         callbacks = Callbacks(self, X, y, named, params, n_rounds)
@@ -104,7 +105,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
             monitors: list[Monitor] = [*callbacks.monitors]
             if self.verbose:
                 monitors.append(stack.enter_context(progress_bar(type(self).__name__, n_rounds)))
-            fitted = fit_ensemble(task, recipe, validation, monitors, earlier)
+            fitted = boost(monitors)
         if fitted.stop_reason == "diverged":
             warnings.warn(_DIVERGED.format(fitted.n_rounds), ConvergenceWarning, stacklevel=3)
         elif not fitted.n_rounds:
@@ -190,7 +191,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         ndarray of shape (n_samples,)
             What the model would answer if it ended with that round.
         """
-        return self._model.staged_responses(self._read(X), "label")
+        return self._respond_in_stages(X, "label")
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Give `score` after each round.
@@ -282,6 +283,28 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
     def _restore(self, state: dict[str, Any], version: int) -> None:
         super()._restore(state, version)
         check_stored_members(self._fitted, self._variant(self._fitted.variant))
+
+    def _earlier(self) -> Ensemble | None:
+        """The rounds that a warm start builds on."""
+        resumes = self.warm_start and self.__sklearn_is_fitted__() and self._fitted.n_rounds > 0
+        return self._fitted if resumes else None
+
+    def _prepare(
+        self, recipe: Recipe, learner: Learner, X: Any, y: Any, sample_weight: Any, **given: Any
+    ) -> Callable[..., Ensemble]:
+        """Read the input, and return the rest of the fit, which takes the monitors."""
+        recipe, earlier = recipe._replace(learner=learner), self._earlier()
+        schema = earlier.schema if earlier else None
+        task = read_task(self, X, y, sample_weight, learner.accepts, schema)
+        if earlier and not np.array_equal(earlier.classes, task.classes):
+            raise ValueError("warm_start needs the same classes as before")
+        task, validation = set_aside(self, task, recipe.settings, Given(X, y, sample_weight), given)
+        return partial(fit_ensemble, task, recipe, validation, earlier=earlier)
+
+    def _respond_in_stages(self, X: Any, response: str) -> Iterator[Array]:
+        if is_lazy(X):
+            return (self.truncated(n + 1)._respond(X, response) for n in range(len(self)))
+        return self._model.staged_responses(self._read(X), response)
 
     def _make_recipe(self, seed: int, algorithm: Any, **settings: Any) -> Recipe:
         variant = self._variant(algorithm)

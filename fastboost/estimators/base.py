@@ -1,5 +1,7 @@
 """What every estimator shares: it holds one fitted value, and asks it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.utils import check_random_state
 lazy from sklearn.metrics import r2_score
 
 from .._state import FORMAT_VERSION, State, check_version, migrate, require, revive
-from ..data import Schema, count_rows, learn_table, take_rows
+from ..data import Schema, count_rows, is_lazy, learn_table, take_rows
 from ..data.targets import accuracy, encode_classes, encode_known, read_targets, weigh_classes
 from ..learners.protocol import Learner, Task
 from ..model.additive import GradientEnsemble
@@ -20,6 +22,9 @@ from ..ops._checks import as_weights
 from ..ops._runtime import Array
 from ..ops.trees.predict.forest import BadCellError
 from .sklearn_trees import describe_tree, is_unfitted_tree, rebuild_tree
+lazy from ..interop.dask.fit import prepare_on_cluster
+lazy from ..interop.dask.pieces import header_of
+lazy from ..interop.dask.predict import compute_elsewhere, map_rows
 
 _FITTED_ATTRIBUTES = ("_fitted", "n_features_in_", "feature_names_in_", "classes_")
 
@@ -43,7 +48,7 @@ class Estimator(BaseEstimator):
         ndarray of shape (n_samples,)
             A tie between classes goes to the first.
         """
-        return self._model.respond(self._scores(X), "label")
+        return self._respond(X, "label")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Measure how good the predictions are.
@@ -83,6 +88,23 @@ class Estimator(BaseEstimator):
         except BadCellError as error:  # kernels find it as they read, and know no names
             kind, column = error.args
             raise BadCellError(kind, self._model.schema.labels[column]) from None
+
+    def _respond(self, X: Any, response: str) -> Array:
+        fitted = self._model
+        if is_lazy(X):
+            example = fitted.respond(np.zeros((1, fitted.n_columns)), response)
+            return self._lazily("_respond", example, X, response=response)
+        return fitted.respond(self._scores(X), response)
+
+    def _lazily(self, method: str, example: Array, X: Any, y: Any = None, **options: Any) -> Any:
+        """A Dask array of a method's answers, which are typed like the `example`."""
+        self._model.schema.check_header(header_of(X, "X"), type(self).__name__)
+        return map_rows(partial(getattr(self._twin(self._model), method), **options), example, X, y)
+
+    def _twin(self, fitted: Fitted | None = None) -> Self:
+        """For other processes: the same parameters, without callbacks."""
+        twin = type(self)(**self.get_params(deep=False))
+        return twin._hold(fitted) if fitted else twin
 
     def _hold(self, fitted: Fitted) -> Self:
         """Become fitted in one step, which is why a failed fit changes nothing."""
@@ -150,10 +172,22 @@ class WeakEstimator(Estimator):
             Fitted. If the fit fails or is interrupted, it stays as it was.
         """
         learner = self._learner(draw_seed(getattr(self, "random_state", 0)))
+        prepare = (
+            partial(prepare_on_cluster, self._twin()._prepare) if is_lazy(X) else self._prepare
+        )
+        return self._hold(prepare(learner, X=X, y=y, sample_weight=sample_weight)())
+
+    def _prepare(
+        self, learner: Learner, X: Any, y: Any, sample_weight: Any
+    ) -> Callable[[], Fitted]:
+        """Read the input, and return the rest of the fit."""
         task = read_task(self, X, y, sample_weight, learner.accepts)
+        return partial(self._fit_task, learner, task)
+
+    def _fit_task(self, learner: Learner, task: Task) -> Fitted:
         trainer = learner.prepare(task)
         members = trainer.assemble([Member(trainer.fit_alone(), np.zeros((0, 1)), 1.0)])
-        return self._hold(self._fitted_class(task.schema, task.classes, task.all_classes, members))
+        return self._fitted_class(task.schema, task.classes, task.all_classes, members)
 
     def _learner(self, seed: int) -> Learner:
         """Check the parameters."""
@@ -179,6 +213,8 @@ def _unfitted_attributes(estimator: Estimator) -> dict[str, Any]:
 
 
 def measure(estimator: Estimator, y: Any, predictions: Array, sample_weight: Any) -> float:
+    if is_lazy(predictions):
+        return compute_elsewhere(partial(measure, estimator._twin()), y, predictions, sample_weight)
     if is_classifier(estimator):
         return accuracy(y, predictions, sample_weight)
     return r2_score(y, predictions, sample_weight=sample_weight)

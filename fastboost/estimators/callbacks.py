@@ -10,7 +10,6 @@ from sklearn.utils.metadata_routing import process_routing
 lazy from rich.console import Console
 lazy from rich.progress import Progress
 
-from ..boosting.fit import fitted_so_far
 from ..boosting.run import Monitor, Run
 from ..model.ensemble import Ensemble
 from .base import fitted_attributes
@@ -45,7 +44,7 @@ class Callbacks:
     def _report_round(self, run: Run) -> str | None:
         # A round is announced only once it is known to be kept, so every task that begins ends.
         task = self._context.subcontext(task_name="round")
-        attributes = cache(lambda: fitted_attributes(fitted_so_far(run)))
+        attributes = cache(lambda: fitted_attributes(run.fitted_so_far()))
         task.call_on_fit_task_begin(**self._begin, reconstruction_attributes=attributes)
         stops = task.call_on_fit_task_end(**self._end, reconstruction_attributes=attributes)
         return "callback" if stops else None

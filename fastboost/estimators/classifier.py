@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from ..boosting.run import Recipe
 from ..boosting.variants import Variant, find_algorithm
-from ..data import count_rows, find_feature
+from ..data import count_rows, find_feature, is_lazy
 from ..data.targets import encode_known, read_targets
 from ..model import stumps
 from ..model.ensemble import TEMPERATURE
@@ -162,7 +162,7 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             The second class's lead; for more than two classes, each one's centred votes.
         """
-        return self._model.respond(self._scores(X), "decision")
+        return self._respond(X, "decision")
 
     def predict_proba(self, X: Any) -> Array:
         """Give class probabilities.
@@ -177,7 +177,7 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             In the order of `classes_`.
         """
-        return self._model.respond(self._scores(X), "proba")
+        return self._respond(X, "proba")
 
     def predict_log_proba(self, X: Any) -> Array:
         """Give the logarithms of the class probabilities.
@@ -192,7 +192,7 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             Finite even where the probabilities underflow, except for a class without weight.
         """
-        return self._model.respond(self._scores(X), "log_proba")
+        return self._respond(X, "log_proba")
 
     def staged_decision_function(self, X: Any) -> Iterator[Array]:
         """Give `decision_function` after each round.
@@ -207,7 +207,7 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             What the model would answer if it ended with that round.
         """
-        return self._model.staged_responses(self._read(X), "decision")
+        return self._respond_in_stages(X, "decision")
 
     def staged_predict_proba(self, X: Any) -> Iterator[Array]:
         """Give `predict_proba` after each round.
@@ -222,7 +222,7 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             What the model would answer if it ended with that round.
         """
-        return self._model.staged_responses(self._read(X), "proba")
+        return self._respond_in_stages(X, "proba")
 
     def staged_predict_log_proba(self, X: Any) -> Iterator[Array]:
         """Give `predict_log_proba` after each round.
@@ -237,7 +237,7 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             What the model would answer if it ended with that round.
         """
-        return self._model.staged_responses(self._read(X), "log_proba")
+        return self._respond_in_stages(X, "log_proba")
 
     def margins(self, X: Any, y: Any) -> Array:
         """Give the lead of each row's class over the best other class.
@@ -254,6 +254,8 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             As a share of the greatest possible: from -1 to 1, and negative for mistakes.
         """
+        if is_lazy(X):
+            return self._lazily("margins", np.zeros(0), X, y)
         fitted, values = self._model, self._read(X)
         y = read_targets(y, count_rows(values), True)
         is_weightless = np.isin(y, np.setdiff1d(fitted.all_classes, fitted.classes))
@@ -273,6 +275,11 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_classes)
             They sum over features to the score. Any constant part is shared evenly.
         """
+        if is_lazy(X):
+            example = stumps.contributions(
+                self._model, np.zeros((1, self._model.schema.n_features))
+            )
+            return self._lazily("contributions", example, X)
         return stumps.contributions(self._model, self._read(X))
 
     def step_function(self, feature: int | str) -> stumps.StepFunction:

@@ -44,7 +44,7 @@ class PlaneClassifier(WeakEstimator, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             Positive for the second of two classes, and otherwise one column per class.
         """
-        return self._model.respond(self._scores(X), "decision")
+        return self._respond(X, "decision")
 
 
 class Perceptron(PlaneClassifier):

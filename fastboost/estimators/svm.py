@@ -150,7 +150,7 @@ class SmoothSVC(PlaneClassifier):
         ndarray of shape (n_samples, n_classes)
             In the order of `classes_`. The likeliest class is the one that `predict` gives.
         """
-        return self._model.respond(self._scores(X), "proba")
+        return self._respond(X, "proba")
 
     @available_if(_has_probabilities)
     def predict_log_proba(self, X: Any) -> Array:
@@ -166,7 +166,7 @@ class SmoothSVC(PlaneClassifier):
         ndarray of shape (n_samples, n_classes)
             In the order of `classes_`.
         """
-        return self._model.respond(self._scores(X), "log_proba")
+        return self._respond(X, "log_proba")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
+from ..data import is_lazy
 from ..learners.tree import TreeLearner
 from ..model.explanations import Explanation, explain
 from ..model.lone import LoneTree
@@ -47,6 +48,8 @@ class BaseTree(WeakEstimator):
         ndarray of shape (n_samples,)
             The leaf's index among the nodes, which are numbered level by level from 0.
         """
+        if is_lazy(X):
+            return self._lazily("apply", np.zeros(0, np.intp), X)
         return self._model.members.forest.find_leaves(self._read(X))
 
     def explain(self, X: Any, background: Any) -> Explanation:
@@ -130,7 +133,7 @@ class ClassificationTree(BaseTree, ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             In the order of `classes_`.
         """
-        return self._model.respond(self._scores(X), "proba")
+        return self._respond(X, "proba")
 
     def _criterion(self) -> str:
         check_choice(self.criterion, "criterion", CLASS_CRITERIA)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from ..data import count_rows
+from ..data import Shard, count_rows
 from ..ops._runtime import Array, run_bands
 
 _BAND_CELLS = 2**15
@@ -40,13 +40,15 @@ class DistinctRows(NamedTuple):
         return ranks[self.groups]
 
 
-def _hash_rows(X: Any) -> Array:
+def _hash_rows(X: Any, first_column: int = 0) -> Array:
     """Equal values give equal hashes, in any dtype and layout, dense or sparse."""
+    if isinstance(X, Shard):
+        return X.add_up(_hash_rows(X.values, X.features.start))
     n_rows = count_rows(X)
     is_numbers = (isinstance(X, np.ndarray) or sparse.issparse(X)) and X.dtype.kind in "fiub"
     if not is_numbers or X.ndim != 2:  # another library's table, whose rows count as distinct
         return _scramble(np.arange(n_rows))
-    factors = _scramble(np.arange(1, X.shape[1] + 1)) | np.uint64(1)
+    factors = _scramble(first_column + np.arange(1, X.shape[1] + 1)) | np.uint64(1)
     if sparse.issparse(X):
         X = sparse.csr_array(X, copy=True)
         X.sum_duplicates()

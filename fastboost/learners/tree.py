@@ -44,16 +44,23 @@ class TreeLearner(Learner):
     def prepare(self, task: Task) -> TreeTrainer:
         if any(self.settings.monotonic_cst or ()) and task.n_classes > 2:
             raise ValueError("monotonic_cst needs regression or two classes")
-        n_categories, names = task.schema.n_categories, task.schema.labels
-        table = SortedTable(task.X, n_categories=n_categories, names=names, copy=False)
-        is_proven = find_proven(task.X, n_categories, _outcomes(task), task.weights)
+        X, n_categories, names = self._searched_columns(task)
+        table = SortedTable(X, n_categories=n_categories, names=names, copy=False)
+        is_proven = find_proven(X, n_categories, _outcomes(task), task.weights)
         row_factors = None
         if self.class_weight is not None:  # by the numbers of rows, as in scikit-learn
             labels = task.classes[task.targets]
             row_factors = weigh_classes(
                 labels, np.ones(len(labels)), self.class_weight, task.all_classes
             )
-        return TreeTrainer(self, _Prepared(table, is_proven, row_factors), task)
+        return self._new_trainer(_Prepared(table, is_proven, row_factors), task)
+
+    def _searched_columns(self, task: Task) -> tuple[Any, Array, Sequence[Any]]:
+        """Their values, numbers of categories and names."""
+        return task.X, task.schema.n_categories, task.schema.labels
+
+    def _new_trainer(self, prepared: _Prepared, task: Task) -> TreeTrainer:
+        return TreeTrainer(self, prepared, task)
 
 
 class _Prepared(NamedTuple):

@@ -69,6 +69,11 @@ class Fitted(ABC):
         return None
 
     @property
+    def n_columns(self) -> int:
+        """Of the scores."""
+        return self._count_columns(self.classes)
+
+    @property
     def uses_blas(self) -> bool:
         return self.members.uses_blas
 

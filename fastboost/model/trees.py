@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._state import State, require, stored_array, stored_floats
+from ..data import Shard
 from ..ops._runtime import Array
 from ..ops.trees.nodes import NODE, trees_of_nodes
 from ..ops.trees.predict.forest import Forest
@@ -57,18 +58,24 @@ class TreeMembers(Members):
         )
 
     def add_votes(self, X: Any, scores: Array) -> None:
-        self.forest.add_votes(X, self.votes, self.columns, scores)
+        self._vote(X, self.columns, scores)
 
     def outputs(self, X: Any) -> Array:
         outputs = np.zeros((X.shape[0], len(self)))
-        self.forest.add_votes(X, self.votes, np.arange(len(self)), outputs)
+        self._vote(X, np.arange(len(self)), outputs)
         return outputs
 
     def add_in_stages(self, X: Any, scores: Array, stride: int) -> Iterator[None]:
         for start in range(0, len(self), stride):
             part = self.part(start, start + stride)
-            part.forest.add_votes(X, part.votes, part.columns, scores, check=start == 0)
+            part._vote(X, part.columns, scores, check=start == 0)
             yield
+
+    def _vote(self, X: Any, columns: Array, scores: Array, check: bool = True) -> None:
+        if isinstance(X, Shard):
+            X.add_votes(self.forest, self.votes, columns, scores)
+        else:
+            self.forest.add_votes(X, self.votes, columns, scores, check)
 
     def importances(self, n_features: int, weights: Array) -> Array:
         nodes, tree_of_node = self.forest.nodes, trees_of_nodes(self.forest.roots)

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+lazy import dask
 
 from ._runtime import Array, kernel, read_only, wide_vectors
 
@@ -14,8 +15,23 @@ _FLOAT = np.dtype(np.float64)
 _REALS, _INTEGERS = (float, int, Real), (int, Integral)  # the plain types are quicker to check
 
 
+def is_lazy(X: Any) -> bool:
+    """Whether Dask has yet to compute this. Dask is imported only if it may be so."""
+    return hasattr(type(X), "__dask_graph__") and dask.is_dask_collection(X)
+
+
+def refuse_lazy(table: Any, name: str) -> None:
+    """NumPy would compute it, and bring all of it into this process."""
+    if is_lazy(table):
+        raise ValueError(
+            f"{name} must be in memory here, not a Dask collection: call .compute() first"
+        )
+
+
 def as_numbers(value: Any, name: str, ndim: int) -> Array:
     """A read-only array of native real numbers; common dtypes and any layout are not copied."""
+    if ndim == 2:
+        refuse_lazy(value, name)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "cmM" or np.ma.is_masked(value):

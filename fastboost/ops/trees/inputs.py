@@ -20,6 +20,7 @@ _SAMPLE = 256  # rows in which classes are looked for
 
 def as_table(X: Any) -> Any:
     """A read-only array of real numbers with NaN for missing values, or a canonical CSR matrix."""
+    checks.refuse_lazy(X, "X")
     if hasattr(X, "tocsr"):
         X = as_csr(X)
         return X if X.dtype.char in "df" else X.astype(np.float64)
