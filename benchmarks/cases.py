@@ -2,6 +2,7 @@
 
 from .backend_cases import backend_cases
 from .corner_cases import corner_cases
+from .dask_cases import dask_cases
 from .deployment_cases import deployment_cases
 from .explain_cases import explain_cases
 from .fit_cases import margin_cases, tree_cases
@@ -25,6 +26,7 @@ CASES = {
         deployment_cases,
         explain_cases,
         quality_cases,
+        dask_cases,  # last, since its cluster stays up
     )
     for case in family()
 }

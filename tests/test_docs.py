@@ -47,14 +47,12 @@ def test_dask_recipes_match_one_machine(run):
     names = run(ROOT / "docs" / "dask.md")
     model, xs, ys = names["model"], names["xs"].compute(), names["ys"].compute()
     assert names["client"].scheduler.address.startswith("tcp://127.0.0.1")
-    assert names["share_of_ones"] == model.predict(names["rows"].compute()).mean()
+    X, y = names["X"].compute(), names["y"].compute()
+    assert names["share_of_ones"] == clone(model).fit(X, y).predict(X).mean()
     sample = names["grid"][::97, ::89].compute()
     np.testing.assert_array_equal(sample, fastboost.predict_grid(model, xs[::89], ys[::97]))
     assert names["area_of_ones"] == pytest.approx(sample.mean(), abs=0.01)
-    assert (
-        names["search"].best_score_
-        == clone(names["search"]).fit(names["X"], names["y"]).best_score_
-    )
+    assert names["search"].best_score_ == clone(names["search"]).fit(X, y).best_score_
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
