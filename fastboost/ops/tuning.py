@@ -23,6 +23,7 @@ SORT_CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
 COMMON_IN_SAMPLE = 8  # a value is common if this many of 24 sampled rows hold it
 INSERTION_MOVES = 4  # per row, to order values whose keys tie; past that, NumPy sorts the column
 BINS_PER_ROOT = 2.0  # times sqrt(rows): balances the bins to scan against the rows inside them
+NODE_BINS_PER_ROOT = 2.2  # the least for a node below the root, whose rows fill its bins unevenly
 MOST_BINS = 4096  # that a numeric column aims for
 PANEL_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their time on the weights
@@ -46,9 +47,6 @@ SWEEP_BATCH = 128  # entries that are screened in one vector pass
 FEW_NODES = 16  # up to here, a vector pass over the rows for each beats one scattered pass
 FEW_CATEGORIES = 40  # up to here, insertion sorts them quicker than radix passes
 MOST_MARKED = 32  # children; a wider level walks along the columns
-NODE_BINS_PER_ROOT = 3.0
-ROOM = 2.0
-LAST = 8
 
 
 def bins_for_rows(n_rows: Any) -> Any:
@@ -82,8 +80,8 @@ def histogram_room(n_entries: int, n_channels: int, last_level_bins: int) -> int
 
     Dealing out a sweep's lists has a cost, so it pays less for the last few levels alone.
     """
-    quicker = int(ROOM * n_entries) // (n_channels + 4)
-    quicker *= 4 if last_level_bins < LAST * quicker else 1
+    quicker = 2 * n_entries // (n_channels + 4)
+    quicker *= 4 if last_level_bins < 8 * quicker else 1
     return min(quicker, max(n_entries // 2, 2**22) // n_channels)
 
 

@@ -3,7 +3,7 @@
 from .blas_threads import serial_blas
 from .bundle import Bundle, Constant
 from .instructions import (
-    add_pair,
+    add_lanes,
     bits_of,
     copy_eight,
     fma,
@@ -27,7 +27,7 @@ __all__ = [
     "Array",
     "Bundle",
     "Constant",
-    "add_pair",
+    "add_lanes",
     "aligned_zeros",
     "bind",
     "bits_of",

@@ -107,23 +107,24 @@ def prefetch(array: Array, index: int) -> None:
     """Start loading `array[index]`. An index out of range is harmless."""
 
 
-def _add_pair(typing_context: Any, array: Any, index: Any, first: Any, second: Any) -> Any:
+def _add_lanes(typing_context: Any, array: Any, index: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pair_type = ir.VectorType(ir.DoubleType(), 2)
-        pair = ir.Constant(pair_type, ir.Undefined)
-        for lane in range(2):
-            pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
+        vector_type = ir.VectorType(ir.DoubleType(), len(values))
+        vector = ir.Constant(vector_type, ir.Undefined)
+        for lane, value in enumerate(cgutils.unpack_tuple(builder, arguments[2])):
+            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
         address = element_address(context, builder, signature.args, arguments)
-        address = builder.bitcast(address, pair_type.as_pointer())
-        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
+        address = builder.bitcast(address, vector_type.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=8), vector), address, align=8)
         return context.get_dummy_value()
 
-    return types.void(array, types.intp, types.float64, types.float64), generate
+    return types.void(array, types.intp, types.UniTuple(types.float64, len(values))), generate
 
 
-@instruction(_add_pair)
-def add_pair(array: Array, index: Any, first: float, second: float) -> None:
-    array[index : index + 2] += first, second
+@instruction(_add_lanes)
+def add_lanes(array: Array, index: Any, values: tuple[float, ...]) -> None:
+    """One vector addition to consecutive floats."""
+    array[index:][: len(values)] += values
 
 
 def _copy_eight(

@@ -33,6 +33,7 @@ class BinScan(Bundle):
     shares: Array  # [edge]: the share of the node's weight to its left
     gains: Array  # [edge]: at the next edge
     bounds: Array  # [edge]: on the gain between it and the next
+    squares: Array  # [edge]: the next bin's sum of weight times s**2; regression only
     spare: Array  # [3, edge]: for the criterion
     shortlist: Array  # of _LANE: the bins that may hold the winner
     shortlist_left: Array  # [entry, channel]: the sums to the left of the bin
@@ -48,6 +49,7 @@ def new_bin_scan(most_bins: int, n_channels: int) -> BinScan:
         shares=np.empty(size),
         gains=np.empty(size),
         bounds=np.empty(size),
+        squares=np.zeros(size),
         spare=np.empty((3, size)),
         shortlist=np.empty(size + tuning.SHORTLIST, _LANE),
         shortlist_left=np.empty((size + tuning.SHORTLIST, n_channels)),

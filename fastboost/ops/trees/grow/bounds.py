@@ -110,14 +110,20 @@ def _add_up_lane(
     bins, left = sums[lane.bin : lane.bin + lane.n_bins], scan.left[:, edge:]
     last, channels = lane.n_bins - 1, problem.n_channels
     lane.holds_missing = lane.holds_missing and is_present(problem, bins, last, scale)
-    for one in range(0, channels, 2):  # two running sums hide each other's latency
-        two = lesser(one + 1, channels - 1)
-        ones, twos = scan.left[one, edge:], scan.left[two, edge:]
+    for one in range(0, problem.n_classes, 2):  # several running sums hide each other's latency
+        two = lesser(one + 1, problem.n_classes - 1)
+        ones, twos, counts = scan.left[one, edge:], scan.left[two, edge:], scan.left[-1, edge:]
+        squares, count = scan.squares[edge:], bins[last, channels - 1] * lane.missing_left
         a = ones[0] = bins[last, one] * lane.missing_left
         b = twos[0] = bins[last, two] * lane.missing_left
+        counts[0] = count
         for i in range(len(bins)):
             a, b = a + bins[i, np.uint64(one)], b + bins[i, np.uint64(two)]
             ones[i + 1], twos[i + 1] = a, b
+            if problem.n_channels > problem.n_classes:
+                counts[i + 1] = count = count + bins[i, np.uint64(channels - 1)]
+            if problem.is_regression:
+                squares[i] = bins[i, 3]
     common = 0.0  # as in `is_present`: its share of the weight, or else its rows
     for channel in range(channels if common_bin >= 0 else 0):
         rest = growth.totals[node, channel] - (left[channel, last + 1] - left[channel, 0])

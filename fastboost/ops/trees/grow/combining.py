@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._runtime import add_pair, inline, spliced, wide_vectors
+from ..._runtime import add_lanes, inline, spliced, wide_vectors
 from .candidates import Search
 from .growth import Growth, target_scale
 from .histograms import Histograms, Reading, cells_of, fill_stripe
@@ -78,13 +78,22 @@ def _subtract_sibling(
     scale = target_scale(own)
     a, b = (whole.low - own.low) * scale, (whole.high - own.low) * scale
     c, d = (rest.low - own.low) * scale, (rest.high - own.low) * scale
-    for index in range(len(line) // problem.n_channels):
-        i = index * problem.n_channels
-        part = a * line[i] + b * line[i + 1] - (c * sibling[i] + d * sibling[i + 1])
-        line[i] = line[i] + line[i + 1] - (sibling[i] + sibling[i + 1]) - part
-        line[i + 1] = part
-        if problem.min_leaf > 1:
-            line[i + 2] -= sibling[i + 2]
+    for index in range(len(line) // 4):
+        i = 4 * index
+        weight, part, squares = _restate(line[i], line[i + 1], line[i + 3], a, b)
+        less = _restate(sibling[i], sibling[i + 1], sibling[i + 3], c, d)
+        line[i], line[i + 1] = weight - less[0] - (part - less[1]), part - less[1]
+        line[i + 2], line[i + 3] = line[i + 2] - sibling[i + 2], squares - less[2]
+
+
+@inline()
+def _restate(
+    first: float, second: float, squares: float, low: float, high: float
+) -> tuple[float, float, float]:
+    """A bin's weight, and its sums times s and s**2, once 0 and 1 become `low` and `high`."""
+    weight, width = first + second, high - low
+    squares = low * low * weight + 2 * low * width * second + width * width * squares
+    return weight, low * first + high * second, squares
 
 
 @spliced
@@ -113,8 +122,11 @@ def _copy_parent(
     finest = resolutions.first_fine[whole.resolution, finer[first] : finer[stop]]
     merged, offset = resolutions.merged[own.resolution], firsts[first]
     for index in range(len(finest)):
-        source = index * problem.n_channels
-        target = np.uint64((merged[finest[index]] - offset) * problem.n_channels)
-        add_pair(line, target, parent[source], parent[source + 1])
-        for channel in range(2, problem.n_channels):
-            line[target + np.uint64(channel)] += parent[source + channel]
+        i, width = index * problem.bin_width, problem.bin_width
+        target = np.uint64((merged[finest[index]] - offset) * width)
+        if problem.is_regression:
+            add_lanes(line, target, (parent[i], parent[i + 1], parent[i + 2], parent[i + 3]))
+            continue
+        add_lanes(line, target, (parent[i], parent[i + 1]))
+        for channel in range(2, width):
+            line[target + np.uint64(channel)] += parent[i + channel]

@@ -182,6 +182,7 @@ class TreeGrower:
             targets=read_only(targets) if self._is_regression else _NO_FLOATS,
             n_classes=as_size(self._n_classes),
             n_channels=as_size(self._n_classes + (min_leaf > 1)),
+            bin_width=as_size(4 if self._is_regression else self._n_classes + (min_leaf > 1)),
             is_regression=self._is_regression,
             min_leaf=Constant(1) if min_leaf == 1 else min_leaf,
             min_fraction=self._settings.min_weight_fraction_leaf,

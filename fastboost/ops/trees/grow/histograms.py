@@ -12,7 +12,8 @@ from ... import tuning
 from ..._runtime import (
     Array,
     Bundle,
-    add_pair,
+    add_lanes,
+    aligned_zeros,
     inline,
     kernel,
     lesser,
@@ -60,7 +61,7 @@ class Reading(Bundle):
 def new_histograms(
     table: BinnedTable, resolutions: Resolutions, growth: Growth, problem: Problem
 ) -> Histograms:
-    n_bins, n_channels, widest = table.n_bins, problem.n_channels, len(growth.nodes) // 4
+    n_bins, n_channels, widest = table.n_bins, problem.bin_width, len(growth.nodes) // 4
     last_level = widest * int(resolutions.first_bins[-1, -1])
     room = min(
         tuning.histogram_room(table.n_entries, n_channels, last_level),
@@ -68,8 +69,7 @@ def new_histograms(
     )
     stripe_rows = tuning.stripe_rows(table.n_rows, table.n_entries, n_bins, n_channels)
     n_stripes = table.n_rows // stripe_rows * (len(growth.chunk_totals) > 1)
-    sums = np.empty((n_bins + 2 * room + n_stripes * n_bins, n_channels))
-    sums[:n_bins] = 0.0
+    sums = aligned_zeros((n_bins + 2 * room + n_stripes * n_bins, n_channels))
     return Histograms(
         sums,
         sums.ravel(),
@@ -131,7 +131,7 @@ def fill_stripe(
     line = histograms.cells[
         cells_of(problem, firsts, place, panel.first_feature, panel.stop_feature)
     ]
-    if node == 0 and stripe == 0:
+    if node == 0 and stripe == 0 and not problem.is_regression:
         for start in range(0, len(line), len(histograms.kept)):
             piece = line[start : start + len(histograms.kept)]
             for i in range(len(piece)):
@@ -185,10 +185,10 @@ def _add_rows(
         prefetch(entries, later_start)
         prefetch(entries, later_start + lesser(width - 1, 32))
         prefetch(problem.weights, later)
-        weight, label, part = problem.weights[row], np.uint64(0), 0.0
+        weight, label, share = problem.weights[row], np.uint64(0), 0.0
         if problem.is_regression:
             prefetch(problem.targets, later)
-            part = weight * ((problem.targets[row] - low) * scale)
+            share = (problem.targets[row] - low) * scale
         else:
             prefetch(problem.labels, later)
             label = np.uint64(problem.labels[row])
@@ -196,22 +196,22 @@ def _add_rows(
                 weight *= histograms.amounts[growth.node_of_row[row], label]
         if is_finest:
             for j in range(length):
-                _add(problem, line, entries[np.uint64(start + j)], label, weight, part, count)
+                _add(problem, line, entries[np.uint64(start + j)], label, weight, share, count)
         else:
             for j in range(length):
                 own = merged[entries[np.uint64(start + j)]]
-                _add(problem, line, own, label, weight, part, count)
+                _add(problem, line, own, label, weight, share, count)
 
 
 @inline()
 def _add(
-    problem: Problem, line: Array, own: Any, label: Any, weight: float, part: float, count: float
+    problem: Problem, line: Array, own: Any, label: Any, weight: float, share: float, count: float
 ) -> None:
-    first = np.uint64(problem.n_channels) * own
+    first, part = np.uint64(problem.bin_width) * own, weight * share
     if problem.is_regression:
-        add_pair(line, first, weight - part, part)
-    else:
-        line[first + label] += weight
+        add_lanes(line, first, (weight - part, part, count, part * share))
+        return
+    line[first + label] += weight
     if problem.min_leaf > 1:
         line[first + np.uint64(problem.n_classes)] += count
 
@@ -219,5 +219,5 @@ def _add(
 @inline()
 def cells_of(problem: Problem, first_bins: Array, place: int, first: int, stop: int) -> slice:
     """Of the features from `first` to `stop`, in a histogram that starts at `place`."""
-    channels = problem.n_channels
+    channels = problem.bin_width
     return slice((place + first_bins[first]) * channels, (place + first_bins[stop]) * channels)

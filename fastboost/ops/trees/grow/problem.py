@@ -5,7 +5,8 @@ needs it. Only rows of positive weight count.
 
 Regression is two classes in disguise. A row whose target lies a share s of the way through its
 node's range gives s of its weight to class 1 and the rest to class 0. The Gini gain is then the
-fall in squared error, up to a constant, so one search serves both.
+fall in squared error, up to a constant, so one search serves both. Its bins always have four
+numbers: the two classes, the count, and the sum of weight times s**2, which tightens their bounds.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ class Problem(Bundle):
     targets: Array  # [row]: its value; empty for classification
     n_classes: int  # 2 for regression
     n_channels: int  # the classes, and the count of rows if there is one
+    bin_width: int  # the numbers in a histogram's bin
     is_regression: bool  # which of `labels` and `targets` is filled
     min_leaf: int  # the fewest rows in a leaf
     min_fraction: float  # the least share of the root's weight in a leaf

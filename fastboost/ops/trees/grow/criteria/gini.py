@@ -5,6 +5,8 @@ the whole node, the gain is the *spread*, the sum over classes of (L - W T)**2, 
 A screen is sum L, sum L**2, sum L * T and sum T**2.
 """
 
+import math
+
 import numpy as np
 
 from ...._runtime import Array, greater, lesser, wide_vectors
@@ -16,6 +18,7 @@ from ..problem import Problem
 from .screen import Screen
 
 _CANCELLATION = 1e-10  # bounds what running sums of squares lose
+_LOST_SQUARES = 2e-9  # bounds what a regression's histograms lose of theirs, by subtraction
 
 
 def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> tuple[float, float]:
@@ -37,27 +40,46 @@ def split_gain(search: Search, growth: Growth, problem: Problem, node: int) -> t
 def weigh_edges(
     search: Search, growth: Growth, problem: Problem, scan: BinScan, node: int, n_edges: int
 ) -> None:
-    """A class's term of the spread is greatest if all its rows in the bin come first, or last."""
+    """The gain is the spread over W plus the spread over 1 - W, and each is bounded in two ways.
+
+    Call L - W T a class's offset. Inside a bin it strays farthest if the rows that raise it come
+    first, or last. And by Cauchy and Schwarz, rows add no more to either term than their *scatter*,
+    the sum of their weights times their squared distances from the node's mean.
+    """
     wide_vectors()
     totals, scale = growth.totals[node], 1 / growth.states[node].weight
     shares, gains, bounds = scan.shares, scan.gains, scan.bounds
+    spreads, scatters = scan.spare[0], scan.spare[1]
+    for i in range(n_edges):
+        spreads[i] = scatters[i] = 0.0
     mirrored = problem.n_classes == 2  # the two classes' terms are equal
     for label in range(np.int64(mirrored), problem.n_classes):
         left, prior, copies = scan.left[label], totals[label] * scale, 1.0 + mirrored
         for i in range(n_edges - 1):
             start = left[i] * scale - shares[i] * prior
             stop = left[i + 1] * scale - shares[i + 1] * prior
-            rise = (left[i + 1] - left[i]) * scale * (1 - prior)
+            part, weight = (left[i + 1] - left[i]) * scale, shares[i + 1] - shares[i]
+            squares = scan.squares[i] * scale + _LOST_SQUARES if problem.is_regression else part
+            scatter = greater(squares - prior * (2 * part - prior * weight), 0.0)
+            rise = part * (1 - prior)
+            if problem.is_regression:  # most targets are far from the ends of their range
+                most = math.sqrt((greater(weight, 0.0) + TIE) * scatter) + stop - start
+                rise = lesser(rise, most / 2 + TIE)
             farthest = greater(start + rise, rise - stop)
+            spreads[i] += copies * start * start
+            scatters[i] += copies * scatter
             gains[i] += copies * stop * stop
             bounds[i] += copies * farthest * farthest
     for i in range(n_edges - 1):
         start = lesser(greater(shares[i], TIE / 2), 1 - TIE / 2)
         stop = lesser(greater(shares[i + 1], TIE / 2), 1 - TIE / 2)
-        gains[i] /= stop * (1 - stop)
-        lightest = lesser(start, 1 - stop)
+        spread, most, scatter = gains[i], bounds[i], scatters[i] + 4 * TIE
+        gains[i] = spread / (stop * (1 - stop))
+        left_term = lesser(most, spreads[i] + scatter * start)
+        right_term = lesser(most, spread + scatter * (1 - stop))
+        bound = (left_term * (1 - stop) + right_term * start) / (start * (1 - stop))
         # No split gains more than twice the weight of either side.
-        bounds[i] = lesser(bounds[i] / (lightest * (1 - lightest)), 2 * lesser(stop, 1 - start))
+        bounds[i] = lesser(bound, 2 * lesser(stop, 1 - start))
 
 
 def most_gain(search: Search, share: float) -> float:
