@@ -44,7 +44,7 @@ def find_proven(X: Array, n_categories: Array, outcomes: Iterable[Array], weight
         residuals = outcome - weights @ outcome
         residuals /= np.abs(residuals).max() or 1.0
         variance = max(weights @ residuals**2, 1e-100)
-        excess_kurtosis = max(weights @ residuals**4 / variance**2 - 3, 0.0)  # large if one is rare
+        excess_kurtosis = max(weights @ np.square(residuals**2) / variance**2 - 3, 0.0)  # large if one is rare
         for column in columns[~is_proven[columns]]:
             codes = np.nan_to_num(X[:, column], nan=n_categories[column]).astype(np.intp)
             sums, squares = np.bincount(codes, weights * residuals), np.bincount(codes, weights**2)
@@ -102,18 +102,16 @@ def _sum_noise_by_row(growth: Growth, problem: Problem, noise: Array) -> None:
     for node in range(first, stop):
         for label in range(problem.n_classes):
             noise[node, label] = 0.0
-    for row in range(len(problem.weights)):
+    for row in range(len(problem.weights)):  # other nodes' sums are never read
         node = growth.node_of_row[row] * (first > 0)
-        if growth.states[node].open:
-            scale = 1 / growth.states[node].weight
-            share = problem.weights[row] * scale
-            if problem.is_regression:
-                residual = share * (
-                    _share(growth.states[node], problem, row) - growth.totals[node, 1] * scale
-                )
-                noise[node, 1] += residual * residual
-            else:
-                noise[node, problem.labels[row]] += share * share
+        scale = 1 / growth.states[node].weight
+        share = problem.weights[row] * scale
+        if problem.is_regression:
+            mean = growth.totals[node, 1] * scale
+            residual = share * (_share(growth.states[node], problem, row) - mean)
+            noise[node, 1] += residual * residual
+        else:
+            noise[node, problem.labels[row]] += share * share
     # So far a class has the sum of its own rows' squared shares.
     for node in range(first, first if problem.is_regression else stop):
         squares = 0.0

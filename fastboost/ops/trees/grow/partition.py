@@ -155,5 +155,7 @@ def make_children(growth: Growth) -> int:
             make_leaf(growth, n_nodes, node)
             make_leaf(growth, n_nodes + 1, node)
             n_nodes += 2
+        else:  # a rule may have taken its split back
+            make_leaf(growth, node, growth.states[node].parent)
     level.first_parent, level.first, level.stop = first, stop, n_nodes
     return n_nodes - stop

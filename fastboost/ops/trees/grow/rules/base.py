@@ -1,15 +1,8 @@
 """The moments at which a rule may act on a growing tree. A *level* is a slice of its nodes."""
 
-import math
-
-import numpy as np
-
 from ...._runtime import Array
-from ...nodes import NODE
 from ..growth import Growth
 from ..problem import Problem
-
-_LEAF = np.array((math.inf, 0.0, 0, 0, -1, 1), NODE)
 
 
 class Rule:
@@ -39,6 +32,3 @@ class Rule:
     @property
     def is_regression(self) -> bool:
         return bool(self.growth.is_regression)
-
-    def _unsplit(self, nodes: Array | list[int]) -> None:
-        self.nodes[nodes], self.states["split"][nodes] = _LEAF, False

@@ -26,4 +26,4 @@ class LeastDecrease(Rule):
 
     def veto(self, level: slice) -> None:
         is_small = self.nodes["gain"][level] < self._least_gain * self.states["weight"][0]
-        self._unsplit(level.start + np.flatnonzero(is_small))
+        self.states["split"][level] &= ~is_small
