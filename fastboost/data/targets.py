@@ -96,12 +96,19 @@ def accuracy(y: Any, predictions: Array, sample_weight: Any) -> float:
 
 
 def encode_classes(y: Array) -> tuple[Array, Array]:
-    # Sorting every Python object would take longer than the fit.
-    classes = np.array(sorted(set(y)), dtype=object) if y.dtype == object else np.unique(y)
+    classes = _distinct(y)
     if 2 * len(classes) > len(y):  # it warns if they look like a regression's targets
         check_classification_targets(y)
     labels = y != classes[0] if len(classes) == 2 else np.searchsorted(classes, y)
     return classes, labels.astype(index_type(len(classes)))
+
+
+def _distinct(y: Array) -> Array:
+    """As `np.unique`, which on many rows or Python objects takes a good part of a fit's time."""
+    if y.dtype == object:
+        return np.array(sorted(set(y)), dtype=object)
+    sampled = np.unique(y[:: 1 + len(y) // 1000])
+    return np.union1d(sampled, y[~np.isin(y, sampled)])
 
 
 def weigh_classes(y: Array, weights: Array, class_weight: Any, all_classes: Any = None) -> Array:

@@ -69,7 +69,8 @@ def task_count(cost: float, most: int) -> int:
     """How many tasks, up to `most`, to cut a job of this cost into."""
     if cost < tuning.SHARED_FROM_COST:
         return min(1, most)
-    threads = min(get_num_threads(), int(2 * cost // tuning.SHARED_FROM_COST))
+    # Each thread is handed its task under the GIL, so more than this would only queue for it.
+    threads = min(get_num_threads(), int(2 * (cost / tuning.SHARED_FROM_COST) ** 0.5))
     return min(most, threads * int(1 + cost // (threads * tuning.LONGEST_TASK_COST)))
 
 

@@ -4,6 +4,8 @@ A large node picks its rows from the bin's positions, which are sorted already. 
 those are mostly other nodes' rows, so it reads its own rows' grades and sorts the few in the bin.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ... import tuning
@@ -16,7 +18,7 @@ from .histograms import Reading
 from .problem import Problem
 from .ranks import Ranks, next_rank
 from .segments import gather_rows
-from .thresholds import RANK_SHIFT, SLOT, Loads, load_rows, new_loads, sweep_entries
+from .thresholds import RANK_SHIFT, SLOT, Loads, load_of, load_scales, new_loads, sweep_entries
 
 
 class BinRows(Bundle):
@@ -28,7 +30,6 @@ class BinRows(Bundle):
     held: Array  # the feature of those, or -1 before a node's first; and their number
     unsorted: Array  # entries, with rows in place of slots
     entries: Array
-    rows: Array  # [slot]
     loads: Loads
     most_rows_per_position: float  # `tuning.ROWS_PER_POSITION`
     most_sorted: int  # `tuning.MOST_SORTED`
@@ -43,7 +44,6 @@ def new_bin_rows(reading: Reading, ranks: Ranks) -> BinRows:
         held=np.zeros(18, np.int64)[8:10],
         unsorted=np.empty(size, np.int64),
         entries=np.empty(size, np.int64),
-        rows=np.empty(size, np.uint32),
         loads=new_loads(np.empty((size, 2))),
         most_rows_per_position=tuning.ROWS_PER_POSITION,
         most_sorted=tuning.MOST_SORTED,
@@ -64,7 +64,7 @@ def offer_inside(
     """Offer every threshold in a run of the finest bins, after the sums in `search.left`."""
     start, stop = columns.bin_start[first_bin], columns.bin_stop[last_bin]
     n_rows, count = growth.states[node].n_rows, -1
-    is_small = n_rows <= lesser(inside.most_rows_per_position * (stop - start), len(inside.rows))
+    is_small = n_rows <= lesser(inside.most_rows_per_position * (stop - start), len(inside.entries))
     if is_small and node > 0 and len(inside.ranks.shifts):
         column = search.sweep[0].feature
         _hold_grades(problem, inside, node, column)
@@ -72,40 +72,39 @@ def offer_inside(
     rank = last = -1
     while start < stop:
         if count < 0:
-            end = lesser(start + len(inside.rows), stop)
-            count, rank = _pick_positions(columns, growth, problem, inside, node, start, end, rank)
+            end = lesser(start + len(inside.entries), stop)
+            count, rank = _pick_positions(columns, growth, inside, node, start, end, rank)
         else:
             end = stop
-        for i in range(count):
-            inside.rows[i] = inside.entries[i] & SLOT
-            inside.entries[i] = inside.entries[i] & ~SLOT | i
-        load_rows(growth, problem, node, inside.rows[:count], inside.loads.pairs)
-        entries = inside.entries[:count]
+        entries = inside.entries[: _give_slots(growth, problem, inside, node, count)]
         last = sweep_entries(growth, problem, search, inside.loads, node, entries, last)
         start, count = end, -1
 
 
 @inline()
 def _pick_positions(
-    columns: Columns,
-    growth: Growth,
-    problem: Problem,
-    inside: BinRows,
-    node: int,
-    start: int,
-    stop: int,
-    rank: int,
-) -> tuple[int, int]:
+    columns: Columns, growth: Growth, inside: BinRows, node: int, start: int, stop: int, rank: int
+) -> tuple[Any, int]:
     """Fill `entries` from the sorted column. Returns their number, and the last position's rank."""
-    order, entries, n_in_node, count = columns.order[start:stop], inside.entries, np.uint64(0), 0
+    order, entries, count = columns.order[start:stop], inside.entries, np.uint64(0)
     for i in range(len(order)):
         rank, row = next_rank(rank, order[i], start + i, False), order[i] & ROW
-        entries[n_in_node] = rank << RANK_SHIFT | np.int64(row)
-        n_in_node += np.uint64(node == 0 or growth.node_of_row[row] == node)
-    for i in range(np.int64(n_in_node)):
-        entries[np.uint64(count)] = entry = entries[i]
-        count += problem.weights[np.uint64(entry & SLOT)] > 0
-    return count, rank
+        entries[count] = rank << RANK_SHIFT | np.int64(row)
+        count += np.uint64(node == 0 or growth.node_of_row[row] == node)
+    return np.int64(count), rank
+
+
+@inline()
+def _give_slots(growth: Growth, problem: Problem, inside: BinRows, node: int, count: int) -> int:
+    """Keep the entries whose rows have weight, with slots in place of rows, and count them."""
+    entries, loads, scales, slot = inside.entries, inside.loads.pairs, load_scales(growth, node), 0
+    for i in range(count):
+        entry, place = entries[i], np.uint64(slot)
+        row = np.uint64(entry & SLOT)
+        has_weight, load = problem.weights[row] > 0, load_of(problem, row, scales)
+        entries[place], loads[place, 0], loads[place, 1] = entry & ~SLOT | slot, load[0], load[1]
+        slot += has_weight
+    return slot
 
 
 @inline()

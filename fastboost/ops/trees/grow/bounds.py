@@ -7,7 +7,7 @@ the winner, so only bins whose bound reaches it are shortlisted, and only their 
 
 import numpy as np
 
-from ..._runtime import Array, greater, inline, kernel, lesser, spliced, wide_vectors
+from ..._runtime import Array, greater, inline, kernel, lesser, prefetch, spliced, wide_vectors
 from ..nodes import TIE
 from .bin_rows import BinRows, offer_inside
 from .bin_scan import BinScan
@@ -225,7 +225,10 @@ def _offer_shortlist(
         entry = scan.shortlist[index]
         if entry.bound < greater(state.floor, search.found[node].highest):
             continue
-        first_bin, last_bin = np.int64(finest[entry.bin]), np.int64(finest[entry.bin + 1]) - 1
+        first_bin, last_bin = finest[entry.bin], finest[entry.bin + 1] - 1
+        later = columns.bin_start[finest[scan.shortlist[lesser(index + 1, n_listed - 1)].bin]]
+        for line in range(4):
+            prefetch(columns.order, later + 16 * line)
         sweep.feature, sweep.missing_left = entry.feature, entry.missing_left > 0
         sweep.holds_missing, sweep.holds_common = entry.holds_missing, entry.holds_common
         if resolutions.is_mixed[state.resolution, entry.bin]:

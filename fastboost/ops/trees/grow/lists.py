@@ -19,7 +19,7 @@ from .columns import ROW, Columns
 from .growth import Growth
 from .problem import Problem
 from .ranks import next_rank
-from .thresholds import RANK_SHIFT, SLOT, load_rows
+from .thresholds import RANK_SHIFT, SLOT, load_of, load_scales
 
 _COARSE_SHIFT = 4
 _BATCH = 512
@@ -122,8 +122,9 @@ def reseat_rows(growth: Growth, lists: NodeLists, nodes: Array, problem: Problem
 @inline()
 def _load(growth: Growth, problem: Problem, lists: NodeLists, node: int) -> None:
     start, stop = lists.spans[node, 0], lists.spans[node, 1]
-    if growth.states[node].open:
-        load_rows(growth, problem, node, lists.rows[start:stop], lists.loads[start:])
+    rows, loads, scales = lists.rows[start:stop], lists.loads[start:], load_scales(growth, node)
+    for i in range(len(rows) if growth.states[node].open else 0):
+        loads[i, 0], loads[i, 1] = load_of(problem, rows[i], scales)
 
 
 def new_dealing_scratch(growth: Growth) -> Array:

@@ -44,7 +44,9 @@ def find_proven(X: Array, n_categories: Array, outcomes: Iterable[Array], weight
         residuals = outcome - weights @ outcome
         residuals /= np.abs(residuals).max() or 1.0
         variance = max(weights @ residuals**2, 1e-100)
-        excess_kurtosis = max(weights @ np.square(residuals**2) / variance**2 - 3, 0.0)  # large if one is rare
+        excess_kurtosis = max(
+            weights @ np.square(residuals**2) / variance**2 - 3, 0.0
+        )  # large if one is rare
         for column in columns[~is_proven[columns]]:
             codes = np.nan_to_num(X[:, column], nan=n_categories[column]).astype(np.intp)
             sums, squares = np.bincount(codes, weights * residuals), np.bincount(codes, weights**2)

@@ -34,20 +34,22 @@ def new_loads(pairs: Array) -> Loads:
 
 
 @inline()
-def load_rows(growth: Growth, problem: Problem, node: int, rows: Array, pairs: Array) -> None:
-    """Fill the loads of some of a node's rows, which must have weight."""
+def load_scales(growth: Growth, node: int) -> tuple[float, float, float]:
+    """What `load_of` needs to know about a node."""
     state = growth.states[node]
-    scale, low, stretch = 1 / state.weight, state.low, target_scale(state)
-    for i in range(len(rows)):
-        weight = problem.weights[rows[i]]
-        if problem.is_regression:
-            target = (problem.targets[rows[i]] - low) * stretch
-        else:
-            target = problem.labels[rows[i]]
-        if problem.n_classes == 2:
-            pairs[i, 0], pairs[i, 1] = weight * scale, weight * scale * target
-        else:
-            pairs[i, 0], pairs[i, 1] = weight, target
+    return 1 / state.weight, state.low, target_scale(state)
+
+
+@inline()
+def load_of(problem: Problem, row: Any, scales: tuple[float, float, float]) -> tuple[float, float]:
+    weight, (per_weight, low, per_target) = problem.weights[row], scales
+    if problem.n_classes > 2:
+        return weight, np.float64(problem.labels[row])
+    if problem.is_regression:
+        return weight * per_weight, weight * per_weight * (
+            (problem.targets[row] - low) * per_target
+        )
+    return weight * per_weight, weight * per_weight * problem.labels[row]
 
 
 @inline()
