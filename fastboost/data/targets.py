@@ -104,11 +104,10 @@ def encode_classes(y: Array) -> tuple[Array, Array]:
 
 
 def _distinct(y: Array) -> Array:
-    """As `np.unique`, which on many rows or Python objects takes a good part of a fit's time."""
+    """Sorted. Numbers are quickest to sort, and text and objects to hash."""
     if y.dtype == object:
         return np.array(sorted(set(y)), dtype=object)
-    sampled = np.unique(y[:: 1 + len(y) // 1000])
-    return np.union1d(sampled, y[~np.isin(y, sampled)])
+    return np.unique(y) if y.dtype.kind == "U" else np.unique(y, return_counts=True)[0]
 
 
 def weigh_classes(y: Array, weights: Array, class_weight: Any, all_classes: Any = None) -> Array:

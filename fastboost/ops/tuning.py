@@ -22,11 +22,12 @@ SERIAL_BLAS_FROM_COST = 25_000  # BLAS does not thread a cheaper job, so it need
 SORT_CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
 COMMON_IN_SAMPLE = 8  # a value is common if this many of 24 sampled rows hold it
 INSERTION_MOVES = 4  # per row, to order values whose keys tie; past that, NumPy sorts the column
-BINS_PER_ROOT = 2.0  # times sqrt(rows): balances the bins to scan against the rows inside them
+BINS_PER_ROOT = 2.6  # times sqrt(rows): balances the bins to scan against the rows inside them
 NODE_BINS_PER_ROOT = 2.2  # the least for a node below the root, whose rows fill its bins unevenly
 MOST_BINS = 4096  # that a numeric column aims for
 PANEL_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their time on the weights
+LEAST_SHARED_WIDTH = 7  # the same, for panels that are cut only for the sake of threads
 RAGGED_BELOW = 0.5  # a panel leaves out common values if fewer of its cells than this are entries
 MOST_RESOLUTIONS = 12
 LEAST_MERGING = 0.7  # a resolution is kept if it has less than this share of the last one's bins
@@ -36,10 +37,11 @@ FEWEST_BINS = 16  # a feature's bins are not merged further
 # Searching a level of a tree
 
 # Threads pay less than usual for histograms, as each must first fetch the rows' state from another.
-HISTOGRAM_SHARING = 0.5
+HISTOGRAM_SHARING = 0.35
 PARTS_PER_THREAD = 2  # of the nodes, since their costs are only estimates
 GATHERED_ROWS = 4096  # that a task holds at a time
 EDGES_IN_CACHE = 768  # weighed in one vector pass
+CH = 12000
 SHORTLIST = 1024  # bins; the longer they wait, the more of them a risen floor rules out
 ROWS_PER_POSITION = 2.0  # a larger node finds its rows in a bin from the bin's positions
 MOST_SORTED = 128  # so does one with more rows in the bin
@@ -61,18 +63,18 @@ def rows_for_bins(n_bins: float) -> int:
 
 def row_chunks(n_rows: int, words_per_chunk: int) -> int:
     """A power of two. A chunk's rows stay in cache, and outweigh what it keeps for each node."""
-    most = min(n_rows // 12_000, 8 * n_rows // (words_per_chunk + 1), 64)
+    most = min(max(n_rows // 12_000, min(n_rows // CH, 2)), 8 * n_rows // (words_per_chunk + 1), 64)
     return 1 << max(most.bit_length() - 1, 0)
 
 
 def stripe_rows(n_rows: int, n_entries: int, n_bins: int, n_channels: int) -> int:
     """So many rows take far longer to read than their own histogram takes to clear and add."""
-    return 1 + 6 * n_channels * n_bins * n_rows // (n_entries + 1)
+    return 1 + 12 * n_channels * n_bins * n_rows // (n_entries + 1)
 
 
-def marks_suffice(n_features: int, n_chunks: int, n_threads: int) -> bool:
-    """Whether stumps mark their rows on one thread, where ranks would take too long to build."""
-    return n_features > 8 * (min(n_chunks, n_threads) - 1)
+def marks_suffice(max_depth: int, n_features: int, n_chunks: int, n_threads: int) -> bool:
+    """Whether stumps mark their rows on one thread, where ranks take too long to build."""
+    return max_depth == 1 and n_features > 8 * (min(n_chunks, n_threads) - 1)
 
 
 def histogram_room(n_entries: int, n_channels: int, last_level_bins: int) -> int:
@@ -107,6 +109,12 @@ def root_cost(n_entries: int, n_bins: int) -> float:
 def panels_wanted(n_rows: int, n_entries: int, n_bins: int) -> float:
     fitting_cache = min(n_bins / PANEL_BINS, n_entries / (LEAST_PANEL_WIDTH * n_rows))
     return max(fitting_cache, n_bins / 20_000)
+
+
+def panel_multiple(n_rows: int, n_entries: int, n_threads: int) -> int:
+    """Each thread gets panels of its own if they stay wide, or else threads share the rows too."""
+    are_wide = n_entries >= LEAST_SHARED_WIDTH * n_threads * n_rows
+    return n_threads if are_wide else -(-n_threads // row_chunks(n_rows, 0))
 
 
 def node_parts(n_threads: int, n_groups: int) -> int:

@@ -37,7 +37,7 @@ def _mask_within(
 
 
 @instruction(_mask_within)
-def mask_within(array: Array, index: int, low: int, high: int, count: int) -> int:
+def mask_within(array: Array, index: int, low: Any, high: Any, count: int) -> int:
     """Bit i is set if `low <= array[index + i] <= high` and `i < count`. It reads 64 bytes."""
     return sum(1 << i for i in range(min(count, MASK_WIDTH)) if low <= array[index + i] <= high)
 

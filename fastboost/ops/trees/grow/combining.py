@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._runtime import add_lanes, inline, spliced, wide_vectors
+from ..._runtime import Array, add_lanes, inline, spliced, wide_vectors
 from .candidates import Search
 from .growth import Growth, target_scale
 from .histograms import Histograms, Reading, cells_of, fill_stripe
@@ -20,37 +20,45 @@ def complete_histograms(
     first_node: int,
     stop_node: int,
 ) -> None:
-    """Of two siblings, or the root. Only a task of all features may meet a node not read ahead."""
+    """Of two siblings, or the root. Unless they were read ahead, a task has whole panels."""
     first, stop, resolutions = search.first_feature, search.stop_feature, reading.resolutions
     for node in range(first_node, stop_node):
-        if 0 < growth.states[node].n_stripes < growth.level[0].ahead_from:
-            for panel in range(len(reading.panels.layout)):
-                fill_stripe(growth, problem, histograms, reading, node, 0, panel)
-        _add_stripes(growth, problem, histograms, resolutions, node, first, stop)
+        state = growth.states[node]
+        firsts = resolutions.first_bins[state.resolution]
+        if state.n_stripes >= growth.level[0].ahead_from:
+            for stripe in range(state.n_stripes - 1):
+                place = state.stripe_place + stripe * firsts[-1]
+                _add_stripe(problem, histograms, firsts, state.place, place, first, stop)
+            continue
+        for index in range(len(reading.panels.layout)):
+            panel = reading.panels.layout[index]
+            low, high = panel.first_feature, panel.stop_feature
+            for stripe in range(state.n_stripes if first <= low < stop else 0):
+                place = state.stripe_place if stripe else state.place  # reused, to stay in cache
+                fill_stripe(growth, problem, histograms, reading, node, stripe, index, place)
+                if stripe:
+                    _add_stripe(problem, histograms, firsts, state.place, place, low, high)
     for node in range(first_node, stop_node):
         if growth.states[node].subtracted:
             _subtract_sibling(growth, problem, histograms, resolutions, node, first, stop)
 
 
-@spliced
-def _add_stripes(
-    growth: Growth,
+@inline()
+def _add_stripe(
     problem: Problem,
     histograms: Histograms,
-    resolutions: Resolutions,
-    node: int,
+    first_bins: Array,
+    target: int,
+    source: int,
     first: int,
     stop: int,
 ) -> None:
-    """Add a node's later stripes to its first, for the features from `first` to `stop`."""
-    state = growth.states[node]
-    firsts = resolutions.first_bins[state.resolution]
-    for index in range(state.n_stripes - 1):
-        place = state.stripe_place + index * firsts[-1]
-        line = histograms.cells[cells_of(problem, firsts, state.place, first, stop)]
-        stripe = histograms.cells[cells_of(problem, firsts, place, first, stop)]
-        for i in range(len(line)):
-            line[i] += stripe[i]
+    """Add the histogram at one place to another, for the features from `first` to `stop`."""
+    wide_vectors()
+    line = histograms.cells[cells_of(problem, first_bins, target, first, stop)]
+    stripe = histograms.cells[cells_of(problem, first_bins, source, first, stop)]
+    for i in range(len(line)):
+        line[i] += stripe[i]
 
 
 @inline()

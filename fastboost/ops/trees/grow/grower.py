@@ -75,9 +75,9 @@ class TreeGrower:
         )
         self.leaves, self._rules = growth.node_of_row, choose_rules(settings, growth)
         segments = new_segments(table.n_rows, n_chunks, len(growth.nodes))
-        marks_do = tuning.marks_suffice(table.n_features, n_chunks, get_num_threads())
-        is_simple = self._max_depth == 1 and marks_do and not table.has_categories
-        ranks = NO_RANKS if is_simple else table.ranks
+        shape = self._max_depth, table.n_features, n_chunks, get_num_threads()
+        needs_ranks = table.has_categories or not tuning.marks_suffice(*shape)
+        ranks = table.ranks if needs_ranks else NO_RANKS
         criterion, credits = (
             CRITERIA[settings.criterion],
             least_credits(n_categories, is_proven),

@@ -107,9 +107,11 @@ def fill_ahead(
         state = growth.states[node]
         for stripe in range(state.n_stripes if state.n_stripes >= level.ahead_from else 0):
             work = state.n_read / state.n_stripes + _CLEARING
+            n_bins = reading.resolutions.first_bins[state.resolution, -1]
+            place = state.stripe_place + (stripe - 1) * n_bins if stripe else state.place
             for panel in range(n_panels):
                 if np.int64((done + work / 2) / total * n_tasks) == task:
-                    fill_stripe(growth, problem, histograms, reading, node, stripe, panel)
+                    fill_stripe(growth, problem, histograms, reading, node, stripe, panel, place)
                 done += work
 
 
@@ -122,12 +124,12 @@ def fill_stripe(
     node: int,
     stripe: int,
     index: int,
+    place: int,
 ) -> None:
-    """Read one stripe of a node into the bins of the panel with this index."""
+    """Read one stripe of a node and the panel with this index into the histogram at a place."""
     wide_vectors()
     state, panel, segments = growth.states[node], reading.panels.layout[index], reading.segments
     firsts = reading.resolutions.first_bins[state.resolution]
-    place = state.stripe_place + (stripe - 1) * firsts[-1] if stripe else state.place
     line = histograms.cells[
         cells_of(problem, firsts, place, panel.first_feature, panel.stop_feature)
     ]

@@ -10,6 +10,7 @@ from ... import tuning
 from ..._runtime import (
     Array,
     Bundle,
+    get_num_threads,
     greater,
     kernel,
     lesser,
@@ -65,11 +66,13 @@ def make_panels(columns: Columns, n_rows: int) -> Panels:
 
 
 def _cut_panels(columns: Columns, n_rows: int) -> list[int]:
-    """Panels of about equal cost, and enough for the threads that chunks of rows cannot occupy."""
+    """The first feature of each panel, and the number of features. Panels cost about the same."""
     entries, n_bins = count_entries(columns), columns.features["n_bins"]
     n_entries, total_bins = int(entries.sum()), len(columns.bin_start)
-    threads = task_count(tuning.root_cost(n_entries, total_bins), len(entries))
-    multiple = -(-threads // tuning.row_chunks(n_rows, 0))
+    threads = min(
+        task_count(tuning.root_cost(n_entries, total_bins), len(entries)), get_num_threads()
+    )
+    multiple = tuning.panel_multiple(n_rows, n_entries, threads)
     wanted = tuning.panels_wanted(n_rows, n_entries, total_bins)
     n_panels = multiple * max(1, round(wanted / multiple))
     work = tuning.histogram_costs(entries, n_bins)

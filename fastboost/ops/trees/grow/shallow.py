@@ -1,6 +1,7 @@
 """Searching the levels that have histograms: planning them, and sharing them out to threads."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from .resolutions import Resolutions
 from .segments import Segments, cut_chunks
 from .table import BinnedTable
 from .tasks import ALL_NODES, Findings, Group, Task, cut_features, cut_nodes, run_steps
+
+_ALL, _STRIPED, _NONE = 1, 2, 2**31  # the nodes that are read ahead, by their fewest stripes
 
 
 class Workspace(NamedTuple):
@@ -72,11 +75,10 @@ class HistogramSearch:
         reading = n_read * histograms.row_cost
         scanning = n_bins * histograms.bin_cost + (level.stop - level.start) * histograms.node_cost
         self._cost = tuning.HISTOGRAM_SHARING * (reading + scanning)
-        self._tasks, is_by_features = self._share_out(level, self._cost)
-        self._space.findings.clear_from(len(self._tasks) if is_by_features else 1, level)
-        self._ahead_from[0], self._is_filled[0] = 1 if is_by_features else 2, 0
-        has_stripes = n_read >= 2 * histograms.stripe_rows and len(self._space.segments.of) > 1
-        if is_by_features or has_stripes:
+        self._tasks, n_groups, ahead_from = self._share_out(level, self._cost)
+        self._space.findings.clear_from(n_groups, level)
+        self._ahead_from[0], self._is_filled[0] = ahead_from, 0
+        if ahead_from == _ALL or (ahead_from == _STRIPED and n_read >= 2 * histograms.stripe_rows):
             self._read_ahead(problem, tuning.HISTOGRAM_SHARING * reading)
         run_steps(self._tasks, problem, self._cost)
         return True
@@ -85,11 +87,11 @@ class HistogramSearch:
         self._is_filled[0] = 1
         run_steps(self._tasks, problem, self._cost)
 
-    def _share_out(self, level: slice, cost: float) -> tuple[list[Task], bool]:
-        """Also returns whether the tasks are groups of features."""
+    def _share_out(self, level: slice, cost: float) -> tuple[list[Task], int, int]:
+        """The tasks, their number of groups of features, and which nodes they need read ahead."""
         n_tasks = task_count(cost, 2**31)
         if n_tasks == 1:
-            return self._whole, False
+            return self._whole, 1, _NONE
         space, n_workers = self._space, min(n_tasks, self._n_threads)
         n_parts = min(tuning.PARTS_PER_THREAD * n_workers, (level.stop - level.start) // 2)
         if n_parts > 1:
@@ -98,8 +100,8 @@ class HistogramSearch:
                 features = 0, space.table.n_features
                 for part in range(len(self._by_nodes), n_parts):
                     self._by_nodes.append(self._new_task(0, features, self._edges[part:]))
-                return self._by_nodes[:n_parts], False
-        return self._by_features, True
+                return self._by_nodes[:n_parts], 1, _STRIPED
+        return self._by_features
 
     def _read_ahead(self, problem: Problem, cost: float) -> None:
         n = task_count(cost, 2**31)
@@ -136,11 +138,21 @@ class HistogramSearch:
         return [self._new_task(0, (0, self._space.table.n_features), ALL_NODES)]
 
     @cached_property
-    def _by_features(self) -> list[Task]:
-        features = self._space.table.columns.features
-        costs = tuning.scan_costs(features["n_bins"], features["categorical"])
-        groups = cut_features(costs, self._space.findings.n_groups)
-        return [self._new_task(index, group, ALL_NODES) for index, group in enumerate(groups)]
+    def _by_features(self) -> tuple[list[Task], int, int]:
+        """Where each thread can have whole panels, histograms need not move between cores."""
+        table, n_groups = self._space.table, self._space.findings.n_groups
+        features, starts = table.columns.features, table.panels.layout["first_feature"]
+        are_whole = len(starts) % min(self._n_threads, n_groups) == 0
+        if are_whole:
+            n_groups = min(n_groups, len(starts))
+            firsts = starts[np.arange(n_groups) * len(starts) // n_groups].tolist()
+            groups = list(pairwise([*firsts, table.n_features]))
+        else:
+            groups = cut_features(
+                tuning.scan_costs(features["n_bins"], features["categorical"]), n_groups
+            )
+        tasks = [self._new_task(index, group, ALL_NODES) for index, group in enumerate(groups)]
+        return tasks, len(tasks), _NONE if are_whole else _ALL
 
     @cached_property
     def _plan_children(self) -> Step[tuple[int, int]]:

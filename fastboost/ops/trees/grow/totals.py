@@ -1,8 +1,10 @@
 """The sums over the rows of the newest nodes, from which their search starts."""
 
+from typing import Any
+
 import numpy as np
 
-from ..._runtime import Array, Bundle, greater, kernel, lesser, spliced, wide_vectors
+from ..._runtime import Array, Bundle, greater, inline, kernel, lesser, spliced, wide_vectors
 from .growth import Growth, target_scale
 from .problem import Problem
 from .segments import Segments
@@ -17,7 +19,7 @@ class Gathered(Bundle):
     weights: Array
     labels: Array
     targets: Array
-    zeros: Array  # of the dtype of `node_of_row`
+    step: Array  # as many zeros as there may be rows, and then as many ones
 
 
 def new_gathered(growth: Growth, problem: Problem, n_rows: int) -> Gathered:
@@ -25,7 +27,7 @@ def new_gathered(growth: Growth, problem: Problem, n_rows: int) -> Gathered:
         weights=np.empty(n_rows),
         labels=np.empty(n_rows * (not problem.is_regression), problem.labels.dtype),
         targets=np.empty(n_rows * problem.is_regression),
-        zeros=np.zeros(n_rows, growth.node_of_row.dtype),
+        step=np.repeat(np.arange(2, dtype=growth.node_of_row.dtype), n_rows),
     )
 
 
@@ -39,57 +41,80 @@ def sum_segments(
         places = growth.node_of_row[segments.chunk_starts[chunk] : segments.chunk_starts[chunk + 1]]
         for i in range(0 if growth.level[0].first else len(places)):
             places[i] = 0
-        for node in range(growth.level[0].first, growth.level[0].stop):
-            _sum_segment(growth, problem, segments, scratch, chunk, node)
+        for left in range(growth.level[0].first, growth.level[0].stop, 2):
+            _sum_siblings(growth, problem, segments, scratch, chunk, left)
 
 
 @spliced
-def _sum_segment(
-    growth: Growth, problem: Problem, segments: Segments, scratch: Gathered, chunk: int, node: int
+def _sum_siblings(
+    growth: Growth, problem: Problem, segments: Segments, scratch: Gathered, chunk: int, left: int
 ) -> None:
-    """Fill a segment's totals, its count of rows and its range of targets."""
-    wide_vectors()
-    segment, totals = segments.of[chunk, node], growth.chunk_totals[chunk, node]
-    if node < 3:  # so near the root, a masked pass over the whole chunk beats a gathering one
+    """Fill two segments' totals, counts and ranges of targets. The root's sibling is empty."""
+    pair, totals = segments.of[chunk, left : left + 2], growth.chunk_totals[chunk, left : left + 2]
+    if left <= 1:  # they hold the whole chunk, which can be read in place
         start, stop = segments.chunk_starts[chunk], segments.chunk_starts[chunk + 1]
         weights, labels = problem.weights[start:stop], problem.labels[start:]
         targets, places = problem.targets[start:], growth.node_of_row[start:]
     else:
-        rows = segments.rows[segment.start : segment.stop]
+        rows = segments.rows[pair[0].start : pair[1].stop]
         _gather(problem, rows, scratch)
-        weights, labels = scratch.weights[: len(rows)], scratch.labels
-        targets, places = scratch.targets, scratch.zeros
-    this, count, first, second = places.dtype.type(node * (node < 3)), 0, 0.0, 0.0
+        weights, labels, targets = scratch.weights[: len(rows)], scratch.labels, scratch.targets
+        places = scratch.step[len(scratch.weights) - (pair[0].stop - pair[0].start) :]
+    on_left = places.dtype.type(left == 1)
+    n_left = n_both = 0
+    a = b = c = d = 0.0  # two sums on the left, and the same on the right
     if problem.is_regression:
-        low, high = _BEYOND, -_BEYOND
+        _find_ranges(weights, targets, places, on_left, pair)
+        lows, scales = (pair[0].low, pair[1].low), (target_scale(pair[0]), target_scale(pair[1]))
         for i in range(len(weights)):
-            is_inside = (places[i] == this) & (weights[i] > 0)
-            shift = 0.0 if is_inside else _BEYOND  # a select would keep the loop scalar
-            low, high = lesser(low, targets[i] + shift), greater(high, targets[i] - shift)
-            count += is_inside
-        segment.low, segment.high = low, high
-        scale = target_scale(segment)
-        for i in range(len(weights) if count else 0):
-            weight, share = weights[i], (targets[i] - low) * scale
-            is_inside = (places[i] == this) & (weight > 0)
-            first += weight if is_inside else 0.0
-            second += weight * share if is_inside else 0.0
-        totals[0], totals[1] = first, second  # `merge_totals` takes the second out of the first
+            weight, is_left = weights[i], places[i] == on_left
+            offset = targets[i] - (lows[0] if is_left else lows[1])
+            # Only a row without weight can lie outside the range.
+            part = weight * lesser(
+                greater(offset * (scales[0] if is_left else scales[1]), 0.0), 1.0
+            )
+            a, b = a + (weight if is_left else 0.0), b + (part if is_left else 0.0)
+            c, d = c + (0.0 if is_left else weight), d + (0.0 if is_left else part)
+            n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
     elif problem.n_classes == 2:
         for i in range(len(weights)):
-            weight, is_inside, is_second = weights[i], places[i] == this, labels[i] != 0
-            first += weight if is_inside & ~is_second else 0.0
-            second += weight if is_inside & is_second else 0.0
-            count += is_inside & (weight > 0)
-        totals[0], totals[1] = first, second
-    else:
+            weight, is_left, is_second = weights[i], places[i] == on_left, labels[i] != 0
+            first, second = 0.0 if is_second else weight, weight if is_second else 0.0
+            a, b = a + (first if is_left else 0.0), b + (second if is_left else 0.0)
+            c, d = c + (0.0 if is_left else first), d + (0.0 if is_left else second)
+            n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
+    totals[0, 0], totals[0, 1], totals[1, 0], totals[1, 1] = a, b, c, d
+    if problem.n_classes > 2:
         for label in range(problem.n_classes):
-            totals[label] = 0.0
+            totals[0, label] = totals[1, label] = 0.0
         for i in range(len(weights)):
-            weight = weights[i] * (places[i] == this)
-            totals[labels[i]] += weight
-            count += weight > 0
-    segment.n_rows = count
+            weight, is_left = weights[i], places[i] == on_left
+            totals[np.uint64(not is_left), labels[i]] += weight
+            n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
+    pair[0].n_rows, pair[1].n_rows = n_left, n_both - n_left
+
+
+@inline("reassoc", "nnan", "nsz")
+def _find_ranges(weights: Array, targets: Array, places: Array, on_left: Any, pair: Array) -> None:
+    wide_vectors()
+    left_low = right_low = _BEYOND
+    left_high = right_high = -_BEYOND
+    for i in range(len(weights)):
+        target, has_weight, is_left = targets[i], weights[i] > 0, places[i] == on_left
+        # A select in place of these shifts would keep the loop scalar.
+        left = 0.0 if has_weight & is_left else _BEYOND
+        right = 0.0 if has_weight & (not is_left) else _BEYOND
+        left_low, left_high = lesser(left_low, target + left), greater(left_high, target - left)
+        right_low, right_high = (
+            lesser(right_low, target + right),
+            greater(right_high, target - right),
+        )
+    pair[0].low, pair[0].high, pair[1].low, pair[1].high = (
+        left_low,
+        left_high,
+        right_low,
+        right_high,
+    )
 
 
 @spliced
@@ -104,7 +129,10 @@ def _gather(problem: Problem, rows: Array, scratch: Gathered) -> None:
 
 @kernel()
 def merge_totals(growth: Growth, segments: Segments, problem: Problem) -> None:
-    """Fill the totals, count, range and mean of the newest nodes from their segments'."""
+    """Fill the totals, count, range and mean of the newest nodes from their segments'.
+
+    A regression's segment comes with its whole weight in place of the first class's.
+    """
     states, totals, n_chunks = growth.states, growth.totals, len(segments.of)
     nodes = range(growth.level[0].first, growth.level[0].stop)
     for node in nodes:

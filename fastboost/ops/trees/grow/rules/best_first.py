@@ -39,7 +39,7 @@ def _drop_late_splits(growth: Growth, max_splits: int, priorities: Array, heap: 
     for node in range(growth.level[0].stop):
         priorities[node] = np.rint(nodes[node].gain / unit * _STEPS) if states[node].split else -1
         states[node].split = False
-    heap[0], size = 0, np.int64(priorities[0] >= 0)
+    heap[0], size = 0, 1 if priorities[0] >= 0 else 0
     for _ in range(max_splits):
         if size == 0:
             break
