@@ -23,7 +23,6 @@ SORT_CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
 COMMON_IN_SAMPLE = 8  # a value is common if this many of 24 sampled rows hold it
 INSERTION_MOVES = 4  # per row, to order values whose keys tie; past that, NumPy sorts the column
 BINS_PER_ROOT = 2.6  # times sqrt(rows): balances the bins to scan against the rows inside them
-NODE_BINS_PER_ROOT = 2.2  # the least for a node below the root, whose rows fill its bins unevenly
 MOST_BINS = 4096  # that a numeric column aims for
 PANEL_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their time on the weights
@@ -37,11 +36,10 @@ FEWEST_BINS = 16  # a feature's bins are not merged further
 # Searching a level of a tree
 
 # Threads pay less than usual for histograms, as each must first fetch the rows' state from another.
-HISTOGRAM_SHARING = 0.35
+HISTOGRAM_SHARING = 0.5
 PARTS_PER_THREAD = 2  # of the nodes, since their costs are only estimates
 GATHERED_ROWS = 4096  # that a task holds at a time
 EDGES_IN_CACHE = 768  # weighed in one vector pass
-CH = 12000
 SHORTLIST = 1024  # bins; the longer they wait, the more of them a risen floor rules out
 ROWS_PER_POSITION = 2.0  # a larger node finds its rows in a bin from the bin's positions
 MOST_SORTED = 128  # so does one with more rows in the bin
@@ -56,14 +54,18 @@ def bins_for_rows(n_rows: Any) -> Any:
     return np.minimum(BINS_PER_ROOT * np.sqrt(n_rows) + 2, MOST_BINS)
 
 
-def rows_for_bins(n_bins: float) -> int:
-    """The largest node below the root for which so many bins of a column are enough."""
-    return int((n_bins / NODE_BINS_PER_ROOT) ** 2)
+def rows_for_bins(n_bins: float, entries_per_row: float) -> int:
+    """The largest node below the root for which so many bins of a column are enough.
+
+    With few columns, splits leave a node's rows in a narrow part of each, so it needs finer bins.
+    """
+    bins_per_root = min(max(10 / max(entries_per_row, 1) ** 0.5, 1.3), 8)
+    return int((n_bins / bins_per_root) ** 2)
 
 
 def row_chunks(n_rows: int, words_per_chunk: int) -> int:
     """A power of two. A chunk's rows stay in cache, and outweigh what it keeps for each node."""
-    most = min(max(n_rows // 12_000, min(n_rows // CH, 2)), 8 * n_rows // (words_per_chunk + 1), 64)
+    most = min(n_rows // 12_000, 8 * n_rows // (words_per_chunk + 1), 64)
     return 1 << max(most.bit_length() - 1, 0)
 
 

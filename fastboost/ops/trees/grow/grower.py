@@ -13,7 +13,7 @@ from . import partition, plans
 from .criteria import CLASS_CRITERIA, CRITERIA
 from .growth import fill_leaf_values, new_growth, open_level, plant_root
 from .noise import least_credits
-from .problem import Problem, bind_step
+from .problem import Problem, bind_all_but_last, bind_step
 from .ranks import NO_RANKS, Ranks
 from .routing import Router
 from .rules import choose_rules
@@ -89,8 +89,7 @@ class TreeGrower:
         self._router = self._new_router(ranks, segments)
 
         leaf_sums = growth.means.reshape(-1, 1) if self._is_regression else growth.totals
-        self._values = np.empty((len(growth.nodes), 1 if self._is_regression else self._n_classes))
-        self._fill_values = bind(fill_leaf_values, growth, leaf_sums, self._values)
+        self._fill_values = bind_all_but_last(fill_leaf_values, growth.nodes, leaf_sums, leaf_sums)
         self._plant_root = bind(plant_root, growth)
         self._open_level = bind_step(open_level, growth, example)
         self._plan_fresh_root = bind_step(plans.plan_fresh_root, growth, search.histograms, example)
@@ -213,9 +212,9 @@ class TreeGrower:
         for rule in self._rules:
             rule.finish()
             n_nodes = int(self._growth.level["stop"][0])
-        self._fill_values()
         nodes = np.frombuffer(self._growth.nodes[:n_nodes].tobytes(), NODE)  # quicker than copy
-        values = self._values[:n_nodes].copy()
+        values = np.zeros((n_nodes, 1 if self._is_regression else self._n_classes))
+        self._fill_values(values)
         for rule in self._rules:
             rule.adjust(values)
         sets = self._category_sets

@@ -149,8 +149,8 @@ def plant_root(growth: Growth) -> None:
 
 
 @kernel()
-def fill_leaf_values(growth: Growth, sums: Array, values: Array) -> None:
-    """Copy out each leaf's class weights or mean. Inner nodes get zeros."""
-    for node in range(growth.level[0].stop):
-        for column in range(values.shape[1]):
-            values[node, column] = 0.0 if growth.nodes[node].child else sums[node, column]
+def fill_leaf_values(nodes: Array, sums: Array, values: Array) -> None:
+    """Copy out each leaf's class weights or mean."""
+    for node in range(len(values)):
+        for column in range(0 if nodes[node].child else values.shape[1]):
+            values[node, column] = sums[node, column]

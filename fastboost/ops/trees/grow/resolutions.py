@@ -11,7 +11,7 @@ import numpy as np
 from ... import tuning
 from ..._runtime import Array, Bundle
 from .columns import Columns
-from .panels import Panels
+from .panels import Panels, count_entries
 
 
 class Resolutions(Bundle):
@@ -31,7 +31,8 @@ def make_resolutions(columns: Columns, panels: Panels, n_rows: int, count: int) 
     for coarseness, is_start in _coarser_starts(columns, n_rows, count):
         if np.count_nonzero(is_start) < tuning.LEAST_MERGING * np.count_nonzero(starts[-1]):
             starts.append(is_start)
-            most_rows.append(tuning.rows_for_bins(tuning.bins_for_rows(n_rows) / coarseness))
+            wanted = tuning.bins_for_rows(n_rows) / coarseness
+            most_rows.append(tuning.rows_for_bins(wanted, count_entries(columns).sum() / n_rows))
     merged = np.cumsum(starts, axis=1, dtype=np.uint32) - np.uint32(1)
     first_bins = np.c_[merged[:, features["first_bin"]], merged[:, -1] + 1].astype(np.int64)
     commons = merged[:, features["first_bin"] + features["common_bin"]] - first_bins[:, :-1]

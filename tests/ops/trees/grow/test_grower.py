@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+import fastboost
 from fastboost import reference
 
 from ....strategies import awkward_table, awkward_weights, noisy_labels, rngs
@@ -52,7 +53,7 @@ PATHS = {
     "marks": {"MOST_MARKED": 10**6},
     "walks": {"MOST_MARKED": 0},
     "stripes": {"row_chunks": lambda *_: 8, "stripe_rows": lambda *_: 20},
-    "coarse bins": {"NODE_BINS_PER_ROOT": 0.01, "FEWEST_BINS": 2},
+    "coarse bins": {"rows_for_bins": lambda *_: 10**6, "FEWEST_BINS": 2},
     "rows from positions": {"ROWS_PER_POSITION": 0.0},
     "rows from ranks": {"ROWS_PER_POSITION": 1e9, "MOST_SORTED": 10**6},
     "too many rows to sort": {"ROWS_PER_POSITION": 1e9, "MOST_SORTED": 2},
@@ -85,6 +86,22 @@ def test_every_path_matches_the_reference(rng, monkeypatch, path, n_classes):
     check_successive_trees(
         rng, X, targets, weights, n_classes, table, max_depth=6, n_categories=counts
     )
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, None])
+@pytest.mark.parametrize(("n_features", "depth"), [(1, 12), (5, 1), (5, 8), (30, 5)])
+def test_no_bit_of_a_tree_depends_on_the_threads(rng, monkeypatch, n_classes, n_features, depth):
+    force(monkeypatch, SHARED_FROM_COST=1, row_chunks=lambda *_: 8, stripe_rows=lambda *_: 200)
+    X, weights = awkward_table(rng, 3000, n_features, missing=True), rng.random(3000) ** 8
+    targets, before, trees = _targets(rng, X, n_classes), fastboost.get_num_threads(), set()
+    try:
+        for n_threads in (1, 2, 3, 16):
+            fastboost.set_num_threads(n_threads)
+            tree = new_grower(X, n_classes, max_depth=depth).grow(targets, weights)
+            trees.add((tree.nodes.tobytes(), tree.values.tobytes()))
+    finally:
+        fastboost.set_num_threads(before)
+    assert len(trees) == 1
 
 
 @pytest.mark.parametrize("far", [1e3, 1e9])
