@@ -26,11 +26,11 @@ def watch_training_error(target: float, run: Run) -> str | None:
 
 
 class Validation(NamedTuple):
-    """Rows that are not trained on, and how to judge a model by them."""
+    """Rows that are not trained on, and how to score a model on them."""
 
     rows: Task
     # From the model so far and its scores on those rows to a loss; None for the model's own loss.
-    judge: Callable[[Ensemble, Array], float] | None
+    scorer: Callable[[Ensemble, Array], float] | None
 
 
 class EarlyStopping:
@@ -41,8 +41,8 @@ class EarlyStopping:
     """
 
     def __init__(self, validation: Validation, patience: float, start: Ensemble) -> None:
-        self._rows, self._judge, self._patience = *validation, patience
-        self._model = start  # only a judge needs it to keep up
+        self._rows, self._scorer, self._patience = *validation, patience
+        self._model = start  # only a scorer needs it to keep up
         self._scores_after = start.running_scores(self._rows.X)
         self.losses: list[float] = []  # after each round
         self.temperatures: list[float] = []
@@ -52,7 +52,7 @@ class EarlyStopping:
 
     def __call__(self, run: Run) -> str | None:
         newest = run.newest()
-        if self._judge:
+        if self._scorer:
             self._model = self._model.followed_by(newest)
         self._record(self._model, self._scores_after(newest))
         return "early_stopping" if len(self.losses) - self.best_length >= self._patience else None
@@ -62,9 +62,9 @@ class EarlyStopping:
         arguments = scores, rows.targets, rows.weights, rows.total_weight
         if isinstance(model, VotingEnsemble):
             self.temperatures.append(fit_temperature(*arguments))
-            model = model.with_temperatures(self.temperatures[-1]) if self._judge else model
-        if self._judge:
-            loss = self._judge(model, scores)
+            model = model.with_temperatures(self.temperatures[-1]) if self._scorer else model
+        if self._scorer:
+            loss = self._scorer(model, scores)
         elif self.temperatures:
             loss = smoothed_log_loss(*arguments, self.temperatures[-1])
         else:

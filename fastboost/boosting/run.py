@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..learners.protocol import Learner, Task
-from ..model.ensemble import MAX_LEAD, Ensemble
+from ..model.ensemble import MAX_LEAD, RECORDS, Ensemble
 from ..model.voting import VotingEnsemble
 from .booster import Round
 from .calibration import calibrate
@@ -81,7 +81,7 @@ class Run:
             classes=task.classes,
             all_classes=task.all_classes,
             members=self.booster.trainer.assemble([]),
-            records=np.zeros((0, 5)),
+            records=np.zeros((0, len(RECORDS))),
             estimator=recipe.estimator,
             variant=recipe.algorithm,
             seed=recipe.settings.seed,

@@ -262,7 +262,7 @@ def read_task(
         X = schema.read(X, type(estimator).__name__)
         weights = weights_for(count_rows(X))
     total, targets = float(weights.sum()), y
-    weights, rows = weights / total, np.arange(len(y))
+    weights, rows = weights / total, None
     if not weights.all():
         rows = np.flatnonzero(weights)
         X, targets, weights = take_rows(X, rows), y[rows], weights[rows]

@@ -1,4 +1,4 @@
-"""The rows on which a fit is judged as it runs, and scikit-learn's scorers as judges."""
+"""The validation rows of a fit, and scoring them with scikit-learn's scorers."""
 
 import copy
 import inspect
@@ -58,7 +58,7 @@ def set_aside(
     y = rows.targets if rows.classes is None else rows.classes[rows.targets]
     if rows.weights.min() < rows.weights.max() and _takes_weights(scorer):
         scorer = partial(scorer, sample_weight=rows.weights * rows.total_weight)
-    return task, Validation(rows, partial(_judge, estimator, scorer, shown, y))
+    return task, Validation(rows, partial(_loss_by_scorer, estimator, scorer, shown, y))
 
 
 def _read_given(estimator: Any, task: Task, source: Given) -> Task:
@@ -93,7 +93,7 @@ def _as_given(estimator: Any, task: Task, source: Given, places: Array) -> Any:
     return take_given_rows(X, np.flatnonzero(weights / weights.sum())[places])
 
 
-def _judge(
+def _loss_by_scorer(
     estimator: Any, scorer: Any, shown: Any, y: Array, model: Ensemble, scores: Array
 ) -> float:
     """The negated score. The model answers from `scores`, or the cost would be quadratic."""

@@ -27,7 +27,7 @@ class Task(NamedTuple):
     weights: Array  # the starting ones, which sum to 1
     total_weight: float  # their sum as the user gave them
     output: Literal["class", "shares", "value"]
-    given_rows: Array | None = None  # each row's index in the table that `fit` was given
+    given_rows: Array | None = None  # their indices in the table that `fit` was given; None for all
     n_given: int = 0  # that table's length
 
     @property
@@ -50,7 +50,7 @@ class Task(NamedTuple):
             targets=self.targets[rows],
             weights=weights / weights.sum(),
             total_weight=self.total_weight * weights.sum(),
-            given_rows=None if self.given_rows is None else self.given_rows[rows],
+            given_rows=rows if self.given_rows is None else self.given_rows[rows],
         )
 
 

@@ -13,8 +13,8 @@ from .fitted import Fitted
 from .members import score_columns
 
 # The columns of `Ensemble.records`, by their stored names.
-_RECORDS = ("alphas", "errors", "normalizers", "reaches", "temperatures")
-ALPHA, ERROR, NORMALIZER, MAX_LEAD, TEMPERATURE = range(len(_RECORDS))
+RECORDS = ("alphas", "errors", "normalizers", "reaches", "temperatures")
+ALPHA, ERROR, NORMALIZER, MAX_LEAD, TEMPERATURE = range(len(RECORDS))
 _PLAIN_FIELDS = ("base", "variant", "seed", "stop_reason", "validation_losses")
 
 
@@ -80,7 +80,7 @@ class Ensemble(Fitted):
     def state(self) -> State:
         return {
             **super().state(),
-            **dict(zip(_RECORDS, self.records.T.copy(), strict=True)),
+            **dict(zip(RECORDS, self.records.T.copy(), strict=True)),
             "learner": self.estimator,
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
         }
@@ -90,7 +90,7 @@ class Ensemble(Fitted):
         fields = super()._read_fields(state)
         n_rounds, n_columns = len(state["alphas"]), score_columns(fields["classes"])
         require(len(fields["members"]) in (n_rounds, n_rounds * n_columns), "number of rounds")
-        records = np.column_stack([stored_floats(state, name, n_rounds) for name in _RECORDS])
+        records = np.column_stack([stored_floats(state, name, n_rounds) for name in RECORDS])
         require((records[:, TEMPERATURE] > 0).all(), "temperatures")
         require(isinstance(state["seed"], int | np.integer) and state["seed"] >= 0, "seed")
         require(isinstance(state["stop_reason"], str), "stop_reason")

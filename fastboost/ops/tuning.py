@@ -22,7 +22,7 @@ SERIAL_BLAS_FROM_COST = 25_000  # BLAS does not thread a cheaper job, so it need
 SORT_CHUNK_CELLS = 2**16  # columns are sorted in chunks that stay in cache
 COMMON_IN_SAMPLE = 8  # a value is common if this many of 24 sampled rows hold it
 INSERTION_MOVES = 4  # per row, to order values whose keys tie; past that, NumPy sorts the column
-BINS_PER_ROOT = 2.6  # times sqrt(rows): balances the bins to scan against the rows inside them
+BINS_PER_ROOT = 2.3  # times sqrt(rows): balances the bins to scan against the rows inside them
 MOST_BINS = 4096  # that a numeric column aims for
 PANEL_BINS = 2**14  # a panel's histograms should stay in the second-level cache
 LEAST_PANEL_WIDTH = 12  # entries per row; narrower panels would spend their time on the weights
@@ -40,7 +40,7 @@ HISTOGRAM_SHARING = 0.5
 PARTS_PER_THREAD = 2  # of the nodes, since their costs are only estimates
 GATHERED_ROWS = 4096  # that a task holds at a time
 EDGES_IN_CACHE = 768  # weighed in one vector pass
-SHORTLIST = 1024  # bins; the longer they wait, the more of them a risen floor rules out
+SHORTLIST = 512  # bins; the longer they wait, the more of them a risen floor rules out
 ROWS_PER_POSITION = 2.0  # a larger node finds its rows in a bin from the bin's positions
 MOST_SORTED = 128  # so does one with more rows in the bin
 SWEEP_BATCH = 128  # entries that are screened in one vector pass
@@ -109,8 +109,12 @@ def root_cost(n_entries: int, n_bins: int) -> float:
 
 
 def panels_wanted(n_rows: int, n_entries: int, n_bins: int) -> float:
-    fitting_cache = min(n_bins / PANEL_BINS, n_entries / (LEAST_PANEL_WIDTH * n_rows))
-    return max(fitting_cache, n_bins / 20_000)
+    return min(n_bins / PANEL_BINS, n_entries / (LEAST_PANEL_WIDTH * n_rows))
+
+
+def bin_type(n_rows: int, n_entries: int, n_bins: int) -> type[np.uint16 | np.uint32]:
+    """Two bytes, unless that takes so many panels that most would be empty in most rows."""
+    return np.uint32 if n_bins / 20_000 > max(n_entries / n_rows, 4) else np.uint16
 
 
 def panel_multiple(n_rows: int, n_entries: int, n_threads: int) -> int:

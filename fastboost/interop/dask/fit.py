@@ -1,6 +1,7 @@
 """A fit on a cluster: what the client does, and the task that each worker runs."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -30,6 +31,9 @@ _log = logging.getLogger("fastboost.dask")
 
 # From a learner and the inputs of `fit`, to the rest of the fit, which may take monitors.
 type Prepare = Callable[..., Callable[..., Any]]
+
+_threads_lock = threading.Lock()
+_threads_before: list[int] = []  # an entry for each fit that this process is in
 
 
 def prepare_on_cluster(prepare: Prepare, learner: Learner, **inputs: Any) -> Callable[..., Any]:
@@ -132,12 +136,18 @@ def _ask_client(team: Team, run: Run) -> str | None:
 @contextmanager
 def _on_all_threads() -> Iterator[None]:
     """A nanny limits libraries to one thread, expecting a task on each. A fit is only one task."""
-    worker, before = get_worker(), get_num_threads()
-    set_num_threads(worker.state.nthreads if worker.nanny else before)
+    worker = get_worker()
+    with _threads_lock:  # fits may overlap, and the last to end puts back what the first found
+        _threads_before.append(_threads_before[0] if _threads_before else get_num_threads())
+        if worker.nanny:
+            set_num_threads(worker.state.nthreads)
     try:
         yield
     finally:
-        set_num_threads(before)
+        with _threads_lock:
+            before = _threads_before.pop()
+            if not _threads_before:
+                set_num_threads(before)
 
 
 def _pack(fitted: Fitted) -> bytes:

@@ -61,11 +61,12 @@ def held_here(mailbox: Any) -> Any:
 
 def has_ended(call: Any) -> bool:
     """Wait a moment for a call of a mailbox's method."""
+    was_done = call.done()
     try:
         call.result(PATIENCE)
-    except TimeoutError:
-        return False
     except OSError as error:
+        if isinstance(error, TimeoutError) and not was_done:  # or else the call itself timed out
+            return False
         raise RuntimeError(LOST.format("")) from error
     return True
 

@@ -41,8 +41,9 @@ class BinScan(Bundle):
     most_listed: int  # `tuning.SHORTLIST`
 
 
-def new_bin_scan(most_bins: int, n_channels: int) -> BinScan:
-    size = tuning.EDGES_IN_CACHE + 2 * (most_bins + 1)  # the last feature may bring two lanes
+def new_bin_scan(features: Array, n_channels: int) -> BinScan:
+    n_edges = (features["n_bins"] + 1) * (1 + (features["missing"] < features["stop"]))
+    size = tuning.EDGES_IN_CACHE + int(n_edges[~features["categorical"]].max(initial=0))
     return BinScan(
         lanes=np.empty(tuning.EDGES_IN_CACHE // 3 + 3, _LANE),
         left=np.empty((n_channels, size)),

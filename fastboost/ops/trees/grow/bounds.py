@@ -110,6 +110,8 @@ def _add_up_lane(
     bins, left = sums[lane.bin : lane.bin + lane.n_bins], scan.left[:, edge:]
     last, channels = lane.n_bins - 1, problem.n_channels
     lane.holds_missing = lane.holds_missing and is_present(problem, bins, last, scale)
+    for channel in range(problem.bin_width if common_bin >= 0 else 0):
+        bins[common_bin, channel] = 0.0  # as in a ragged panel, since threads decide the panels
     for one in range(0, problem.n_classes, 2):  # several running sums hide each other's latency
         two = lesser(one + 1, problem.n_classes - 1)
         ones, twos, counts = scan.left[one, edge:], scan.left[two, edge:], scan.left[-1, edge:]
@@ -127,8 +129,7 @@ def _add_up_lane(
     common = 0.0  # as in `is_present`: its share of the weight, or else its rows
     for channel in range(channels if common_bin >= 0 else 0):
         rest = growth.totals[node, channel] - (left[channel, last + 1] - left[channel, 0])
-        own = rest + bins[common_bin, channel]  # which a ragged panel leaves empty
-        common += own * scale if channel < problem.n_classes else own
+        common += rest * scale if channel < problem.n_classes else rest
         beyond = scan.left[channel, edge + common_bin + 1 :]
         for i in range(lane.n_bins - common_bin):
             beyond[i] += rest

@@ -13,6 +13,8 @@ from ..._runtime import Array, Bundle, greater, inline, kernel, record_type
 from ..nodes import NODE, TIE
 from .problem import Problem, weight_of
 
+_SPARE_NODES = 2
+
 NODE_STATE = record_type(
     [
         ("weight", np.float64),  # of the node's rows
@@ -77,7 +79,7 @@ def new_growth(
     n_rows: int, n_nodes: int, n_chunks: int, problem: Problem, n_shuffled: int, directions: Array
 ) -> Growth:
     """Allocate for up to `n_nodes`."""
-    n_nodes += 2
+    n_nodes += _SPARE_NODES
     # Bytes would do for shallow trees, but each dtype has the whole search compiled again.
     node_type = np.uint16 if n_nodes <= 2**16 else np.uint32
     chunk_totals = np.zeros((n_chunks, n_nodes, problem.n_channels))
@@ -93,6 +95,11 @@ def new_growth(
         feature_ranks=np.zeros(n_shuffled, np.int64),
         directions=directions,
     )
+
+
+def is_for_stumps(growth: Growth) -> bool:
+    """Whether there is room for no level below the root's children."""
+    return len(growth.nodes) <= 3 + _SPARE_NODES
 
 
 @inline()

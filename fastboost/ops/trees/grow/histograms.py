@@ -14,6 +14,7 @@ from ..._runtime import (
     Bundle,
     add_lanes,
     aligned_zeros,
+    get_num_threads,
     inline,
     kernel,
     lesser,
@@ -68,7 +69,10 @@ def new_histograms(
         n_bins * widest * (widest > 1),
     )
     stripe_rows = tuning.stripe_rows(table.n_rows, table.n_entries, n_bins, n_channels)
-    n_stripes = table.n_rows // stripe_rows * (len(growth.chunk_totals) > 1)
+    # Those after each node's first. A task that has whole panels needs only one at a time.
+    n_stripes = max(table.n_rows // stripe_rows - 1, 0) * (len(growth.chunk_totals) > 1)
+    if not room and table.has_panels_for(get_num_threads()):
+        n_stripes = min(n_stripes, 1)
     sums = aligned_zeros((n_bins + 2 * room + n_stripes * n_bins, n_channels))
     return Histograms(
         sums,

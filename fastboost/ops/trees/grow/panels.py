@@ -45,7 +45,9 @@ def count_entries(columns: Columns) -> Array:
 
 
 def make_panels(columns: Columns, n_rows: int) -> Panels:
-    entries, edges = count_entries(columns), _cut_panels(columns, n_rows)
+    entries = count_entries(columns)
+    bin_type = tuning.bin_type(n_rows, int(entries.sum()), len(columns.bin_start))
+    edges = _cut_panels(columns, n_rows, np.iinfo(bin_type).max)
     layout = np.zeros(len(edges) - 1, _PANEL)
     layout["first_feature"], layout["stop_feature"] = edges[:-1], edges[1:]
     n_entries, n_cells = np.add.reduceat(entries, edges[:-1]), np.diff(edges) * n_rows
@@ -55,17 +57,27 @@ def make_panels(columns: Columns, n_rows: int) -> Panels:
     layout["ragged"] = np.where(is_ragged, is_ragged.cumsum() - 1, -1)
     ragged, cost = np.flatnonzero(is_ragged), tuning.scatter_cost(int(entries.sum()))
     panels = Panels(
-        layout, np.empty(sizes.sum(), np.uint16), np.zeros((len(ragged), n_rows + 1), np.uint32)
+        layout, np.empty(sizes.sum(), bin_type), np.zeros((len(ragged), n_rows + 1), np.uint32)
     )
     run_tasks(lambda i: _fill_ragged(columns, panels, int(ragged[i])), len(ragged), cost)
     if not is_ragged.all():
-        by_column = np.empty(len(panels.bins), np.uint16)
-        run_ranges(_fill_columns, len(entries), columns, layout, by_column, n_rows, cost=cost)
-        run_ranges(_transpose, n_rows, panels, by_column, n_rows, cost=cost)
+        _fill_full(columns, panels, n_rows)
     return panels
 
 
-def _cut_panels(columns: Columns, n_rows: int) -> list[int]:
+def _fill_full(columns: Columns, panels: Panels, n_rows: int) -> None:
+    """A few columns at a time are laid out alone, where scattered writes stay in cache."""
+    n_features, layout = len(columns.features), panels.layout
+    width = min(max(n_features // 4, get_num_threads()), n_features)
+    by_column = np.empty((width, n_rows), panels.bins.dtype)
+    cost = tuning.scatter_cost(by_column.size)
+    for first in range(0, n_features, width):
+        some = by_column[: n_features - first]
+        run_ranges(_fill_columns, len(some), columns, layout, first, some, cost=cost)
+        run_ranges(_transpose, n_rows, panels, first, some, cost=cost)
+
+
+def _cut_panels(columns: Columns, n_rows: int, largest_bin: int) -> list[int]:
     """The first feature of each panel, and the number of features. Panels cost about the same."""
     entries, n_bins = count_entries(columns), columns.features["n_bins"]
     n_entries, total_bins = int(entries.sum()), len(columns.bin_start)
@@ -73,11 +85,13 @@ def _cut_panels(columns: Columns, n_rows: int) -> list[int]:
         task_count(tuning.root_cost(n_entries, total_bins), len(entries)), get_num_threads()
     )
     multiple = tuning.panel_multiple(n_rows, n_entries, threads)
-    wanted = tuning.panels_wanted(n_rows, n_entries, total_bins)
+    wanted = max(tuning.panels_wanted(n_rows, n_entries, total_bins), 3 * total_bins / largest_bin)
     n_panels = multiple * max(1, round(wanted / multiple))
     work = tuning.histogram_costs(entries, n_bins)
-    # A panel is full at 1, which keeps its bins within 16 bits and its entries within 32.
-    fullness = np.maximum(work * (n_panels / work.sum()), n_bins / 30_000 + entries / 2**30)
+    # A panel is full at 1, which keeps its bins within their dtype and its entries within 32 bits.
+    fullness = np.maximum(
+        work * (n_panels / work.sum()), n_bins / (0.45 * largest_bin) + entries / 2**30
+    )
     return run_edges((fullness.cumsum() - fullness / 2).astype(np.int64))
 
 
@@ -105,17 +119,16 @@ def _fill_ragged(columns: Columns, panels: Panels, index: int) -> None:
 
 @kernel()
 def _fill_columns(
-    first: int, stop: int, columns: Columns, layout: Array, by_column: Array, n_rows: int
+    first: int, stop: int, columns: Columns, layout: Array, offset: int, by_column: Array
 ) -> None:
-    """Lay full panels out column by column, where scattered writes stay in cache."""
+    """Fill `by_column[first:stop]` with the bins of the features `offset` further on."""
     for index in range(len(layout)):
         panel = layout[index]
         first_bin = columns.features[panel.first_feature].first_bin
-        last = lesser(stop, panel.stop_feature) if panel.ragged < 0 else 0
-        for column in range(greater(first, panel.first_feature), last):
-            feature = columns.features[column]
-            cells = by_column[panel.start + (column - panel.first_feature) * n_rows :]
-            for row in range(n_rows if feature.common >= 0 else 0):
+        last = lesser(offset + stop, panel.stop_feature) if panel.ragged < 0 else 0
+        for column in range(greater(offset + first, panel.first_feature), last):
+            feature, cells = columns.features[column], by_column[column - offset]
+            for row in range(len(cells) if feature.common >= 0 else 0):
                 cells[row] = feature.first_bin + feature.common_bin - first_bin
             entries = columns.order[feature.start : feature.stop]
             own = feature.first_bin - first_bin - 1
@@ -126,13 +139,16 @@ def _fill_columns(
 
 
 @kernel()
-def _transpose(first: int, stop: int, panels: Panels, by_column: Array, n_rows: int) -> None:
+def _transpose(first: int, stop: int, panels: Panels, offset: int, by_column: Array) -> None:
+    """Copy the rows from `first` to `stop` of those columns into their panels."""
     for index in range(len(panels.layout)):
         panel = panels.layout[index]
         width = panel.stop_feature - panel.first_feature
-        for start in range(first, stop if panel.ragged < 0 else first, _TILE):
-            for column in range(width):
-                cells = by_column[panel.start + column * n_rows + start :]
-                bins = panels.bins[panel.start + start * width + column :]
+        low = greater(offset, panel.first_feature)
+        high = lesser(offset + len(by_column), panel.stop_feature)
+        for start in range(first, stop if panel.ragged < 0 and low < high else first, _TILE):
+            for column in range(low, high):
+                cells = by_column[column - offset, start:]
+                bins = panels.bins[panel.start + start * width + column - panel.first_feature :]
                 for i in range(lesser(_TILE, stop - start)):
                     bins[np.uint64(i * width)] = cells[i]

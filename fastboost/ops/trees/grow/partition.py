@@ -108,9 +108,24 @@ def _holds(
 ) -> bool:
     """Whether a node has weight at a position. At the root, `node_of_row` may be out of date."""
     if position == columns.features[best.feature].common:
-        return best.holds_common
+        return best.holds_common or _has_light_common(columns, growth, problem, node, best.feature)
     row = columns.order[position] & ROW
     return (node == 0 or growth.node_of_row[row] == node) and problem.weights[row] > 0
+
+
+@inline()
+def _has_light_common(
+    columns: Columns, growth: Growth, problem: Problem, node: int, column: int
+) -> bool:
+    """Histograms miss a common value of next to no weight. This counts the rows that lack it."""
+    feature, n_rows = columns.features[column], growth.states[node].n_rows * (node > 0)
+    for row in range(0 if node else len(problem.weights)):  # a carried root's count may be old
+        n_rows += problem.weights[row] > 0
+    for position in range(feature.start, feature.stop):
+        row = columns.order[position] & ROW
+        is_inside = (node == 0) | (growth.node_of_row[row] == node)
+        n_rows -= is_inside & (problem.weights[row] > 0) & (position != feature.common)
+    return n_rows > 0
 
 
 @inline()

@@ -51,7 +51,7 @@ def make_resolutions(columns: Columns, panels: Panels, n_rows: int, count: int) 
         first_fine,
         is_mixed,
         merged,
-        (merged - bases).astype(np.uint16, order="C"),
+        (merged - bases).astype(panels.bins.dtype, order="C"),
     )
 
 

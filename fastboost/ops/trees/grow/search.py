@@ -6,7 +6,7 @@ from ... import tuning
 from ..._runtime import Array, task_count
 from .categories import CategorySearch
 from .deep import DeepSearch
-from .growth import Growth
+from .growth import Growth, is_for_stumps
 from .histograms import new_histograms
 from .problem import Problem
 from .ranks import Ranks
@@ -33,7 +33,7 @@ class LevelSearch:
         example: Problem,
     ) -> None:
         self._table, self._growth, self._example = table, growth, example
-        is_stump = len(growth.nodes) < 8
+        is_stump = is_for_stumps(growth)
         resolutions = table.finest_resolution if is_stump else table.resolutions
         self.histograms = new_histograms(table, resolutions, growth, example)
         n_groups = task_count(tuning.sweep_cost(table.n_entries), table.n_features)

@@ -119,11 +119,9 @@ class HistogramSearch:
 
     def _new_task(self, index: int, group: Group, nodes: Array) -> Task:
         space, columns = self._space, self._space.table.columns
-        features = columns.features[slice(*group)]
-        most_bins = features["n_bins"][~features["categorical"]].max(initial=0)
         scratch = (
             space.findings.new_search(index, group, nodes, is_categorical=False),
-            new_bin_scan(most_bins, space.example.n_channels),
+            new_bin_scan(columns.features[slice(*group)], space.example.n_channels),
             new_bin_rows(self._new_reading(), space.ranks),
         )
         shared = columns, space.growth, space.histograms
@@ -142,7 +140,7 @@ class HistogramSearch:
         """Where each thread can have whole panels, histograms need not move between cores."""
         table, n_groups = self._space.table, self._space.findings.n_groups
         features, starts = table.columns.features, table.panels.layout["first_feature"]
-        are_whole = len(starts) % min(self._n_threads, n_groups) == 0
+        are_whole = table.has_panels_for(self._n_threads) or table.has_panels_for(n_groups)
         if are_whole:
             n_groups = min(n_groups, len(starts))
             firsts = starts[np.arange(n_groups) * len(starts) // n_groups].tolist()

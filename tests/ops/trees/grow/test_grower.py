@@ -93,6 +93,7 @@ def test_every_path_matches_the_reference(rng, monkeypatch, path, n_classes):
 def test_no_bit_of_a_tree_depends_on_the_threads(rng, monkeypatch, n_classes, n_features, depth):
     force(monkeypatch, SHARED_FROM_COST=1, row_chunks=lambda *_: 8, stripe_rows=lambda *_: 200)
     X, weights = awkward_table(rng, 3000, n_features, missing=True), rng.random(3000) ** 8
+    X[:, 15:] *= rng.random((3000, 1)) < 0.2  # panels are then ragged or not, as threads cut them
     targets, before, trees = _targets(rng, X, n_classes), fastboost.get_num_threads(), set()
     try:
         for n_threads in (1, 2, 3, 16):
@@ -102,6 +103,14 @@ def test_no_bit_of_a_tree_depends_on_the_threads(rng, monkeypatch, n_classes, n_
     finally:
         fastboost.set_num_threads(before)
     assert len(trees) == 1
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("light", "threshold"), [(1e-300, -0.5), (0.0, 1.0)])
+def test_a_common_value_of_any_weight_is_a_neighbour(form, light, threshold):
+    X, weights = np.r_[-1, np.zeros(20), 3][:, None], np.r_[1, np.full(20, light), 1]
+    tree = new_grower(form(X), 2, max_depth=1).grow(X[:, 0] > 0, weights)
+    assert tree.nodes["threshold"][0] == threshold
 
 
 @pytest.mark.parametrize("far", [1e3, 1e9])
@@ -136,3 +145,15 @@ def test_a_tree_of_more_nodes_than_two_bytes_can_number(rng):
     tree = grower.grow(labels, np.ones(len(X)))
     assert len(tree.nodes) > 2**16
     np.testing.assert_array_equal(tree.values.argmax(axis=1)[grower.leaves], labels)
+
+
+@pytest.mark.slow
+def test_a_huge_sparse_table_is_not_cut_into_panels_of_empty_rows(rng):
+    n = 200_000
+    X = sparse.csr_array((np.ones(n), (np.arange(n), rng.integers(1, n, n))), (n, n)).tolil()
+    X[:5000, 0] = 1 + rng.random((5000, 1))
+    labels = X[:, [0]].toarray().ravel() > 1.5
+    grower = new_grower(X, 2, max_depth=2)
+    tree = grower.grow(labels, np.ones(n))
+    np.testing.assert_array_equal(tree.values.argmax(axis=1)[grower.leaves], labels)
+    assert grower._table.panels.row_starts.size <= (fastboost.get_num_threads() + 1) * (n + 1)
