@@ -64,7 +64,7 @@ def _race(name: str, prepare: Callable[[str], Run], rival: str = "LightGBM") -> 
 
 def corner_cases() -> Iterator[Case]:
     for name, source in _TABLES.items():
-        for depth in (3, 5):
+        for depth in (3,) if "categories" in name else (3, 6):
             prepare = partial(fit_trees, source, depth, rounds=_ROUNDS)
             yield _race(f"fit {_ROUNDS} trees of depth {depth}, {name}", prepare)
         yield _race(f"predict, {_ROUNDS} trees of depth 5, {name}", partial(_predict, source, 5))

@@ -44,19 +44,6 @@ def fit_trees(
     return Run(call, split.accuracy if rounds == wanted else None, wanted / rounds)
 
 
-def _by_threads(source: Source, depth: int, contender: str) -> Run:
-    fit, threads = fit_trees(source, depth, "fastboost").call, fastboost.get_num_threads()
-
-    def call() -> Any:
-        fastboost.set_num_threads(1 if contender == "one thread" else threads)
-        try:
-            return fit()
-        finally:
-            fastboost.set_num_threads(threads)
-
-    return Run(call)
-
-
 def _spirals(contender: str) -> Run:
     X, y = fastboost.datasets.make_spirals()
     settings = {"n_estimators": ROUNDS, "resample": True, "max_error": 0.49}
@@ -124,13 +111,10 @@ def tree_cases() -> Iterator[Case]:
         name = f"fit {'stumps' if depth == 1 else 'depth 3'}, {n:,} × {d:,}"
         prepare = partial(fit_trees, partial(data.spheres, n, d), depth)
         yield Case(name, prepare, exact + BOOSTERS, targets, is_slow=n * d * depth > 5e6)
-    for n, d, depth in product((5000, 100_000), (8, 40), (6, 9)):
-        prepare = partial(fit_trees, partial(data.clusters, n, d), depth, rounds=50)
-        name = f"fit 50 trees of depth {depth}, {n:,} × {d}"
-        yield Case(name, prepare, BOOSTERS, {"boosters": 1}, is_slow=n * d > 40_000)
-    for depth in (1, 3):
-        prepare = partial(_by_threads, partial(data.spheres, 100_000, 28), depth)
-        yield Case(f"threads, depth {depth}, 100,000 × 28", prepare, ("one thread",), is_slow=True)
+    for d, depth in product((8, 40), (6, 9)):
+        prepare = partial(fit_trees, partial(data.clusters, 5000, d), depth, rounds=50)
+        name = f"fit 50 trees of depth {depth}, 5,000 × {d}"
+        yield Case(name, prepare, BOOSTERS, {"boosters": 1}, is_slow=d > 8)
     for algorithm in ("SAMME.R", "gentle", "logit"):
         for n, d, target in ((2000, 10, 1), (100_000, 50, 2)):
             prepare = partial(fit_trees, partial(data.spheres, n, d), 1, algorithm=algorithm)

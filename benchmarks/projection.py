@@ -8,9 +8,9 @@ for threads that compete for memory or cache.
 
 import heapq
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from time import perf_counter
 from typing import Any
 from unittest import mock
 
@@ -37,12 +37,12 @@ def project(call: Callable[[], Any], n_threads: int) -> float:
         n_workers = min(pool.task_count(cost, n_tasks), n_threads)
         if is_in_job or n_workers < 2:
             return real(task, n_tasks, 0.0)
-        is_in_job, started, busy_until = True, time.perf_counter(), [0.0] * n_workers
+        is_in_job, started, busy_until = True, perf_counter(), [0.0] * n_workers
         for index in range(n_tasks):
-            start = time.perf_counter()
+            start = perf_counter()
             task(index)
-            heapq.heapreplace(busy_until, busy_until[0] + time.perf_counter() - start)
-        saved += time.perf_counter() - started - max(busy_until) - handover * (n_tasks - 1)
+            heapq.heapreplace(busy_until, busy_until[0] + perf_counter() - start)
+        saved += perf_counter() - started - max(busy_until) - handover * (n_tasks - 1)
         is_in_job = False
         return None
 
@@ -51,15 +51,15 @@ def project(call: Callable[[], Any], n_threads: int) -> float:
         for name, module in list(sys.modules.items()):
             if name.startswith("fastboost.") and vars(module).get("run_tasks") is real:
                 stack.enter_context(mock.patch.object(module, "run_tasks", run_tasks))
-        start = time.perf_counter()
+        start = perf_counter()
         call()
-        return time.perf_counter() - start - saved
+        return perf_counter() - start - saved
 
 
 def _handover_seconds(n_jobs: int = 2000) -> float:
     """What it costs the caller to offer one task to another thread."""
     with threads(2):
-        start = time.perf_counter()
+        start = perf_counter()
         for _ in range(n_jobs):
             pool.run_tasks(int, 2, 1e9)
-        return (time.perf_counter() - start) / n_jobs
+        return (perf_counter() - start) / n_jobs

@@ -25,16 +25,16 @@ _TOLERANCE = 1.02
 _BUDGETS = (20, 80, 300)  # rounds; a recipe that needs more has failed
 
 _CLASSIFIER = AdaBoostClassifier(
-    DecisionTree(9, max_features=0.4),
+    DecisionTree(12, max_leaf_nodes=48, max_features=0.4),
     algorithm="gentle",
     learning_rate=0.2,
-    l2_regularization=20,
+    l2_regularization=7,
     random_state=0,
 )
 _REGRESSOR = AdaBoostRegressor(
-    RegressionTree(10, min_samples_leaf=20, max_features=0.4),
+    RegressionTree(8, min_samples_leaf=10, max_features=0.5),
     algorithm="least_squares",
-    learning_rate=0.15,
+    learning_rate=0.2,
     random_state=0,
 )
 

@@ -1,5 +1,6 @@
 """The benchmarks' plumbing: a rival's own process, missing rivals, and the page."""
 
+import math
 import os
 import sys
 from functools import partial
@@ -8,11 +9,12 @@ import numpy as np
 import pytest
 
 import fastboost
-from benchmarks import race, report, rivals, startup
+from benchmarks import page, projection, race, report, results, rivals, startup
 from benchmarks.measure import Result, Timing, measure
 from benchmarks.race import Case
 from benchmarks.remote import RemoteRun
 from benchmarks.run import Run
+from fastboost.ops._runtime import pool
 
 from . import remote_jobs
 
@@ -76,18 +78,18 @@ def test_a_rival_that_crashes_is_an_error():
 
 def test_missing_rivals_are_named_on_the_page(tmp_path, monkeypatch):
     (tmp_path / "images").mkdir()
-    monkeypatch.setattr(report, "DOCS", tmp_path)
-    report.write_page(
+    monkeypatch.setattr(page, "DOCS", tmp_path)
+    page.write_page(
         [Result(_case(None), {"fastboost": Timing(1, 0.9), "CatBoost": Timing(2, 0.8)})]
     )
-    page = (tmp_path / "benchmarks.md").read_text(encoding="utf-8")
-    assert [line.split()[1] for line in page.splitlines() if "missing from" in line] == [
+    text = (tmp_path / "benchmarks.md").read_text(encoding="utf-8")
+    assert [line.split()[1] for line in text.splitlines() if "missing from" in line] == [
         "LightGBM",
         "oneDAL",
         "ONNX",
     ]
-    assert "catboost 9.9" in page
-    assert "| 2.00× CatBoost | 0.9 / 0.8 |" in page
+    assert "catboost 9.9" in text
+    assert "| 2.00× CatBoost | 0.9 / 0.8 |" in text
 
 
 def test_only_selects_start_up_rows_and_names_missing_rivals(monkeypatch, capsys):
@@ -97,3 +99,29 @@ def test_only_selects_start_up_rows_and_names_missing_rivals(monkeypatch, capsys
     *notes, row = capsys.readouterr().out.splitlines()
     assert [note.split()[0] for note in notes] == ["LightGBM", "oneDAL", "ONNX"]
     assert row.startswith("whole process, first time ever")
+
+
+def test_results_come_back_from_their_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "PATH", tmp_path / "results.csv")
+    case = Case("fit, 2,000 × 10", None, (), {"boosters": 4})
+    timings = {"fastboost": Timing(1, 0.0), "XGBoost": Timing(2, None, is_scaled=True)}
+    never = {"fastboost": Timing(math.inf, 0.5), "LightGBM": Timing(2, 0.25)}
+    results.save([Result(case, timings, 123), Result(_case(None), never)])
+    first, second = results.load()
+    assert (first.case.name, first.timings, first.peak_bytes) == (case.name, timings, 123)
+    assert first.misses() == ["XGBoost"]
+    assert (second.timings, second.peak_bytes) == (never, None)
+
+
+def test_a_projection_charges_unshared_work_in_full_and_tasks_by_their_queue(monkeypatch):
+    clock = [0.0]
+
+    def work(seconds):
+        clock[0] += seconds
+
+    def call():
+        work(10)
+        pool.run_tasks(lambda task: work((5, 1, 1, 1, 3)[task]), 5, 1e9)
+
+    monkeypatch.setattr(projection, "perf_counter", lambda: clock[0])
+    assert [projection.project(call, n_threads) for n_threads in (1, 2, 16)] == [21, 16, 15]
