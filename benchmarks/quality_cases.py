@@ -25,10 +25,10 @@ _TOLERANCE = 1.02
 _BUDGETS = (20, 80, 300)  # rounds; a recipe that needs more has failed
 
 _CLASSIFIER = AdaBoostClassifier(
-    DecisionTree(12, max_leaf_nodes=48, max_features=0.4),
-    algorithm="gentle",
-    learning_rate=0.2,
-    l2_regularization=7,
+    DecisionTree(12, max_leaf_nodes=32, min_samples_leaf=5, max_features=0.4),
+    algorithm="logit",
+    learning_rate=0.25,
+    l2_regularization=1,
     random_state=0,
 )
 _REGRESSOR = AdaBoostRegressor(

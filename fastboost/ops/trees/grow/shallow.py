@@ -1,5 +1,6 @@
 """Searching the levels that have histograms: planning them, and sharing them out to threads."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from .bounds import search_bins
 from .categories import CategorySearch
 from .growth import Growth
 from .histograms import Histograms, Reading, fill_ahead
-from .problem import Problem, Step, bind_step
+from .problem import Problem, Step, bind_all_but_last, bind_step
 from .ranks import Ranks
 from .resolutions import Resolutions
 from .segments import Segments, cut_chunks
@@ -95,7 +96,7 @@ class HistogramSearch:
         space, n_workers = self._space, min(n_tasks, self._n_threads)
         n_parts = min(tuning.PARTS_PER_THREAD * n_workers, (level.stop - level.start) // 2)
         if n_parts > 1:
-            largest = cut_nodes(space.growth, self._edges, n_parts)
+            largest = self._cut_nodes(n_parts)
             if tuning.node_parts_pay(largest, n_workers, space.findings.n_groups):
                 features = 0, space.table.n_features
                 for part in range(len(self._by_nodes), n_parts):
@@ -151,6 +152,10 @@ class HistogramSearch:
             )
         tasks = [self._new_task(index, group, ALL_NODES) for index, group in enumerate(groups)]
         return tasks, len(tasks), _NONE if are_whole else _ALL
+
+    @cached_property
+    def _cut_nodes(self) -> Callable[[int], float]:
+        return bind_all_but_last(cut_nodes, self._space.growth, self._edges, 0)
 
     @cached_property
     def _plan_children(self) -> Step[tuple[int, int]]:
