@@ -17,6 +17,7 @@ from .ops._runtime import Array
 from .ops._runtime.spin import compile_waiting
 
 _N_ROWS, _N_FEATURES = 1200, 8  # enough for deep levels, ranks and an SVM's sketch
+_COPIES = 25  # of those rows, for threads to share
 
 
 def precompile() -> None:
@@ -24,7 +25,7 @@ def precompile() -> None:
 
     It takes a few minutes. Call it while building a container image, on the kind of processor that
     will run it. It covers float64 and float32 in either order, int64, sparse matrices and data
-    frames. Rarer input, or over 256 classes, still compiles a few kernels on first use.
+    frames. Rarer input, Dask, or over 256 classes, still compiles a few kernels on first use.
 
     Examples
     --------
@@ -42,6 +43,7 @@ def precompile() -> None:
                 _rehearse(model, table, y)
                 _rehearse(model, table[:100, :2].copy("K"), y[:100])
         _rehearse_scikit_learn(X, labels)
+        _rehearse_threads(np.tile(X, (_COPIES, 1)), np.tile(labels, _COPIES))
     fastboost.DecisionTree().fit(X, labels).explain(X, X)
     _rehearse_ops(X[:300, :2], 2 * (labels[:300] % 2) - 1)
 
@@ -69,6 +71,7 @@ def _tree_models() -> list[Any]:
     models += [*trees, *(fastboost.AdaBoostClassifier(tree, n_estimators=12) for tree in trees)]
     for tree, variant in product((trees[0], trees[2], trees[-1]), ("SAMME.R", "gentle", "logit")):
         models.append(fastboost.AdaBoostClassifier(tree, n_estimators=12, algorithm=variant))
+    models.append(fastboost.DecisionTree(None, max_leaf_nodes=9, max_features=0.5))
     models += [fastboost.DecisionTree(depth, criterion="entropy") for depth in (3, None)]
     for variant in ("least_squares", "quantile"):
         models.append(fastboost.AdaBoostRegressor(algorithm=variant, n_estimators=12))
@@ -96,6 +99,19 @@ def _rehearse(model: Any, X: Any, y: Array) -> None:
     if isinstance(X, np.ndarray) and X.dtype == np.float64:
         axis, response = np.linspace(-1, 1, 40), "class" if is_classifier(model) else "value"
         fastboost.predict_grid(model, axis, axis, at=X[0], response=response)
+
+
+def _rehearse_threads(X: Array, labels: Array) -> None:
+    """The machine that fills the cache may have fewer cores than the one that reads it."""
+    n_threads = fastboost.get_num_threads()
+    fastboost.set_num_threads(2)
+    try:
+        for min_leaf in (1, 2):
+            fastboost.RegressionTree(6, min_samples_leaf=min_leaf).fit(X, labels)
+            for n_classes in (2, 3):
+                fastboost.DecisionTree(6, min_samples_leaf=min_leaf).fit(X, labels % n_classes)
+    finally:
+        fastboost.set_num_threads(n_threads)
 
 
 def _rehearse_scikit_learn(X: Array, y: Array) -> None:

@@ -22,8 +22,7 @@ class Findings:
     def __init__(self, growth: Growth, criterion: int, n_groups: int, has_categories: bool) -> None:
         self.n_groups, self._n_kinds = n_groups, 1 + has_categories
         self.found = np.zeros((n_groups * self._n_kinds, len(growth.nodes)), CANDIDATE)
-        self._highest, self._most_used = self.found["highest"], 1
-        self._highest[self._n_kinds :] = NO_GAIN
+        self._highest = self.found["highest"]
         self._criterion, self._n_channels = Constant(criterion), growth.totals.shape[1]
 
     def new_search(self, index: int, group: Group, nodes: Array, is_categorical: bool) -> Search:
@@ -34,9 +33,8 @@ class Findings:
 
     def clear_from(self, index: int, level: slice) -> None:
         """For a level that uses only the groups before this one."""
-        if index < self._most_used:
-            self._highest[index * self._n_kinds : self._most_used * self._n_kinds, level] = NO_GAIN
-        self._most_used = max(index, self._most_used)
+        if index < self.n_groups:
+            self._highest[index * self._n_kinds :, level] = NO_GAIN
 
 
 def ignoring_problem(bound: Callable[[], None]) -> Step[None]:

@@ -68,11 +68,9 @@ def _sum_siblings(
         lows, scales = (pair[0].low, pair[1].low), (target_scale(pair[0]), target_scale(pair[1]))
         for i in range(len(weights)):
             weight, is_left = weights[i], places[i] == on_left
-            offset = targets[i] - (lows[0] if is_left else lows[1])
+            low, scale = lows[0] if is_left else lows[1], scales[0] if is_left else scales[1]
             # Only a row without weight can lie outside the range.
-            part = weight * lesser(
-                greater(offset * (scales[0] if is_left else scales[1]), 0.0), 1.0
-            )
+            part = weight * lesser(greater((targets[i] - low) * scale, 0.0), 1.0)
             a, b = a + (weight if is_left else 0.0), b + (part if is_left else 0.0)
             c, d = c + (0.0 if is_left else weight), d + (0.0 if is_left else part)
             n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
@@ -104,17 +102,12 @@ def _find_ranges(weights: Array, targets: Array, places: Array, on_left: Any, pa
         # A select in place of these shifts would keep the loop scalar.
         left = 0.0 if has_weight & is_left else _BEYOND
         right = 0.0 if has_weight & (not is_left) else _BEYOND
-        left_low, left_high = lesser(left_low, target + left), greater(left_high, target - left)
-        right_low, right_high = (
-            lesser(right_low, target + right),
-            greater(right_high, target - right),
-        )
-    pair[0].low, pair[0].high, pair[1].low, pair[1].high = (
-        left_low,
-        left_high,
-        right_low,
-        right_high,
-    )
+        left_low = lesser(left_low, target + left)
+        left_high = greater(left_high, target - left)
+        right_low = lesser(right_low, target + right)
+        right_high = greater(right_high, target - right)
+    pair[0].low, pair[0].high = left_low, left_high
+    pair[1].low, pair[1].high = right_low, right_high
 
 
 @spliced
@@ -142,10 +135,8 @@ def merge_totals(growth: Growth, segments: Segments, problem: Problem) -> None:
             state, segment = states[node], segments.of[chunk, node]
             state.n_rows += segment.n_rows
             if problem.is_regression and segment.n_rows:
-                state.low, state.high = (
-                    lesser(state.low, segment.low),
-                    greater(state.high, segment.high),
-                )
+                state.low = lesser(state.low, segment.low)
+                state.high = greater(state.high, segment.high)
     for chunk in range(n_chunks):
         for node in nodes:
             segment, own = segments.of[chunk, node], growth.chunk_totals[chunk, node]
@@ -162,7 +153,6 @@ def merge_totals(growth: Growth, segments: Segments, problem: Problem) -> None:
         if problem.is_regression:
             growth.means[node] = growth.means[state.parent]
             if weight > 0:
-                growth.means[node] = state.low + (state.high - state.low) * (
-                    totals[node, 1] / weight
-                )
+                share = totals[node, 1] / weight
+                growth.means[node] = state.low + (state.high - state.low) * share
             totals[node, 0] -= totals[node, 1]
