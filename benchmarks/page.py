@@ -22,7 +22,7 @@ from .race import BOOSTERS, REMOTE, missing_notes
 DOCS = Path(__file__).parents[1] / "docs"
 _TEMPLATE = Path(__file__).with_name("page_template.md")
 _LIBRARIES = ("numba", "numpy", "scipy", "scikit-learn", "lightgbm", "xgboost", "xgboost-cpu")
-_YARDSTICKS = ("X @ Y.T", TENTH)  # not rivals: they do only part of the job
+_YARDSTICKS = ("X @ Y.T", TENTH, "the local fit")  # not rivals: they do only part of the job
 _NOTICED_SECONDS = 0.01
 
 _REAL = "(adult|banana|magic|mushroom|phoneme|spambase)$"
@@ -130,7 +130,7 @@ def _table(results: list[Result]) -> str:
             result.case.name,
             "never" if math.isinf(seconds) else format_seconds(seconds),
             ", ".join(speedups),
-            " / ".join("none" if score is None else f"{score:.3g}" for score in scores)
+            " / ".join("n/a" if score is None else f"{score:.3g}" for score in scores)
             * any(scores),
         )
         lines.append(f"| {' | '.join(cells)} |")
@@ -155,7 +155,7 @@ def _family_table(results: list[Result]) -> str:
 
 
 def _draw_chart(results: list[Result]) -> None:
-    figure = Figure(figsize=(8, 0.27 * len(results) + 0.8), dpi=110, layout="constrained")
+    figure = Figure(figsize=(9, 0.27 * len(results) + 0.8), dpi=110, layout="constrained")
     ax, ratios = figure.subplots(), [_least_speedup(result) for result in results]
     colors = ["#0072B2" if ratio >= 1 else "#D55E00" for ratio in ratios]
     bars = ax.barh(
@@ -164,7 +164,7 @@ def _draw_chart(results: list[Result]) -> None:
     ax.bar_label(bars, [_ratio(ratio) for ratio in ratios], padding=3, fontsize="small")
     ax.set(
         xscale="log",
-        xlim=(min(ratios) / 3, max(ratios) * 4),
+        xlim=(min(ratios) / 5, max(ratios) * 8),
         xlabel="speed-up over the fastest rival",
     )
     ax.xaxis.set_major_formatter("{x:g}×")

@@ -60,12 +60,16 @@ def _lightgbm(is_regression: bool, **settings: Any) -> Any:
 
 
 def _rounds_to_reach(model: Any, split: Split, goal: float) -> int | None:
+    """A stage only suggests the number: a fit that ends there finds another temperature."""
     for budget in _BUDGETS:
         model.set_params(n_estimators=budget).fit(split.X, split.y)
         stages = getattr(model, "staged_predict_proba", model.staged_predict)(split.X_test)
-        for n_rounds, answers in enumerate(stages, 1):
-            if _loss(split.y_test, answers) <= goal:
-                return n_rounds
+        losses = [_loss(split.y_test, answers) for answers in stages]
+        for n_rounds, loss in enumerate(losses, 1):
+            if loss <= goal:
+                model.set_params(n_estimators=n_rounds).fit(split.X, split.y)
+                if _held_out_loss(split, model) <= goal:
+                    return n_rounds
     return None
 
 
