@@ -94,14 +94,11 @@ def test_no_bit_of_a_tree_depends_on_the_threads(rng, monkeypatch, n_classes, n_
     force(monkeypatch, SHARED_FROM_COST=1, row_chunks=lambda *_: 8, stripe_rows=lambda *_: 200)
     X, weights = awkward_table(rng, 3000, n_features, missing=True), rng.random(3000) ** 8
     X[:, 15:] *= rng.random((3000, 1)) < 0.2  # panels are then ragged or not, as threads cut them
-    targets, before, trees = _targets(rng, X, n_classes), fastboost.get_num_threads(), set()
-    try:
-        for n_threads in (1, 2, 3, 16):
-            fastboost.set_num_threads(n_threads)
-            tree = new_grower(X, n_classes, max_depth=depth).grow(targets, weights)
-            trees.add((tree.nodes.tobytes(), tree.values.tobytes()))
-    finally:
-        fastboost.set_num_threads(before)
+    targets, trees = _targets(rng, X, n_classes), set()
+    for n_threads in (1, 2, 3, 16):
+        fastboost.set_num_threads(n_threads)
+        tree = new_grower(X, n_classes, max_depth=depth).grow(targets, weights)
+        trees.add((tree.nodes.tobytes(), tree.values.tobytes()))
     assert len(trees) == 1
 
 
