@@ -87,7 +87,7 @@ class TreeTrainer(Trainer):
         self._has_drawn = False
         # Class weights and clipping both leave the tree with other sums than the round's.
         are_totals = self._prepared.row_factors is None and not self._settings.monotonic_cst
-        return fit._replace(totals=fit.outputs) if are_totals else fit
+        return WeakFit(fit.model, fit.leaves, fit.outputs, fit.outputs) if are_totals else fit
 
     def fit_draw(self, rows: Array, round_index: int) -> WeakFit:
         self._has_drawn = True

@@ -8,7 +8,6 @@ So the search sees an ordinary table, and the rules see a number for every featu
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,16 +15,16 @@ from ...learners.protocol import Task
 from ...ops import tuning
 from ...ops._runtime import Array, run_ranges
 from ...ops.trees.grow.candidates import NO_GAIN
-from ...ops.trees.grow.grower import Tree, TreeGrower, check_directions
+from ...ops.trees.grow.grower import Tree, TreeGrower
 from ...ops.trees.grow.growth import Growth
 from ...ops.trees.grow.problem import Problem
-from ...ops.trees.grow.ranks import NO_RANKS, Ranks
+from ...ops.trees.grow.ranks import NO_RANKS
 from ...ops.trees.grow.routing import Router
 from ...ops.trees.grow.rules import Rule
-from ...ops.trees.grow.segments import Segments
 from ...ops.trees.grow.settings import TreeSettings
 from ...ops.trees.grow.sides import WORD, find_sides, follow_sides
 from ...ops.trees.grow.table import BinnedTable
+from ...ops.trees.grow.workspace import Workspace
 from ...ops.trees.nodes import NODE, TIE
 from .team import Team
 
@@ -37,7 +36,7 @@ class ShardGrower(TreeGrower):
         self._team, self._first = task.X.team, task.X.features.start
         n_categories, self._n_features = task.schema.n_categories, task.schema.n_features
         self._set_bytes = (int(n_categories.max()) + 7) // 8
-        if len(directions := check_directions(settings, n_categories, task.n_classes)):
+        if len(directions := settings.directions(n_categories, task.n_classes)):
             settings = replace(settings, monotonic_cst=tuple(np.roll(directions, -self._first)))
         super().__init__(
             table,
@@ -57,12 +56,12 @@ class ShardGrower(TreeGrower):
             ]
         )
 
-    def _new_router(self, ranks: Ranks, segments: Segments) -> Router:
+    def _new_router(self, space: Workspace) -> Router:
         """The sets that the search writes give way to the agreed ones, a row for each node."""
         growth, width = self._growth, self._set_bytes
         self._own_sets = self._category_sets
         self._category_sets = sets = np.zeros((len(growth.nodes) * bool(width), width), np.uint8)
-        return _ShardRouter(self._team, self._table, growth, segments, sets, self._problem)
+        return _ShardRouter(self._team, space, sets)
 
     def _settle(self, problem: Problem, level: slice) -> int:
         """The rule of `candidates.py`, among the workers' winners, whose columns rise by rank."""
@@ -113,17 +112,15 @@ class ShardGrower(TreeGrower):
 class _ShardRouter(Router):
     """Without ranks a router walks the columns to set `node_of_row`. This one asks the team."""
 
-    def __init__(self, team: Team, table: BinnedTable, *arguments: Any) -> None:
-        super().__init__(table, NO_RANKS, *arguments)
-        self._team, self._sides = team, np.zeros(-(-table.n_rows // WORD), np.int64)
+    def __init__(self, team: Team, space: Workspace, sets: Array) -> None:
+        super().__init__(space._replace(ranks=NO_RANKS), sets)
+        self._team, self._sides = team, np.zeros(-(-space.table.n_rows // WORD), np.int64)
 
     def _walk(self, level: slice) -> None:
-        growth, table, sides = self._growth, self._table, self._sides
+        growth, table, sides = self._space.growth, self._space.table, self._sides
         splits = growth.nodes[growth.states["parent"][level][::2]]
-        own, cost = (
-            splits[splits["feature"] < table.n_features],
-            tuning.move_cost(table.n_rows, True),
-        )
+        own = splits[splits["feature"] < table.n_features]
+        cost = tuning.move_cost(table.n_rows, is_streamed=True)
         if len(own):
             sets = self._sets if (own["category_set"] >= 0).any() else self._sets[:0]
             run_ranges(find_sides, len(sides), table.values, growth, sets, sides, cost=cost)

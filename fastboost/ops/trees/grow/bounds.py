@@ -58,10 +58,8 @@ def _search_node(
 ) -> None:
     wide_vectors()
     state, resolutions = growth.states[node], inside.reading.resolutions
-    firsts, commons = (
-        resolutions.first_bins[state.resolution],
-        resolutions.common_bins[state.resolution],
-    )
+    firsts = resolutions.first_bins[state.resolution]
+    commons = resolutions.common_bins[state.resolution]
     column, n_listed = search.first_feature, 0
     inside.held[0] = -1
     while column < search.stop_feature:

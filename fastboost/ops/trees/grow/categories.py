@@ -21,9 +21,9 @@ from .lists import NodeLists, find_run
 from .noise import LEAST_CREDIT, chance_allowances, sum_noise
 from .problem import Problem, Step, bind_step, weight_of
 from .radix import INDEX_BITS, new_counts, sort_keys
-from .table import BinnedTable
 from .tasks import Findings, Group
 from .thresholds import RANK_SHIFT, SLOT
+from .workspace import Workspace
 
 _INDEX = 2**INDEX_BITS - 1
 
@@ -50,14 +50,8 @@ class CategoryScan(Bundle):
 class CategorySearch:
     """Makes the step of a task that searches its categorical features."""
 
-    def __init__(
-        self,
-        table: BinnedTable,
-        growth: Growth,
-        findings: Findings,
-        credits: Array,
-        example: Problem,
-    ) -> None:
+    def __init__(self, space: Workspace, findings: Findings, credits: Array) -> None:
+        table, _, growth, _, example = space
         self._table, self._growth, self._findings = table, growth, findings
         self._credits, self._example, n_nodes = credits, example, len(growth.nodes)
         n_bytes = (table.n_categories.max() + 7) // 8
@@ -158,11 +152,12 @@ def _search_column(
     """Offer the splits of the `count` categories in `scan.sums`."""
     search.sweep[0].feature, search.sweep[0].holds_missing = column, True
     for label in range(np.int64(problem.n_classes == 2), problem.n_classes):
-        ranking = scan.ranking[: _rank_categories(growth, problem, scan, node, count, label)]
+        ranking = scan.ranking[: _list_categories(growth, problem, scan, node, count, label)]
         credit = scan.least_credits[column]
         if credit < 1:
             credit = greater(credit, _credit(growth, problem, scan, node, ranking, label))
         if credit > LEAST_CREDIT:
+            sort_keys(ranking, len(ranking), scan.spare, scan.counts, scan.few_categories)
             n_left = _offer_prefixes(growth, problem, search, scan, node, ranking, count, credit)
             if n_left:
                 _record_set(search, scan, node, ranking, n_left, credit)
@@ -213,10 +208,10 @@ def _sum_run(
 
 
 @inline()
-def _rank_categories(
+def _list_categories(
     growth: Growth, problem: Problem, scan: CategoryScan, node: int, count: int, label: int
 ) -> int:
-    """Sort the categories with weight by share, rounded so that rounding errors break no tie."""
+    """Key the categories with weight by share, rounded so that rounding errors break no tie."""
     ranking, n_ranked = scan.ranking, 0
     for index in range(count):
         weight = weight_of(problem, scan.sums, index)
@@ -225,7 +220,6 @@ def _rank_categories(
             share = lesser(greater(scan.sums[index, label] / weight, 0.0), 1.0)
             ranking[n_ranked] = np.int64(share * 2.0**30 + 0.5) << INDEX_BITS | index
             n_ranked += 1
-    sort_keys(ranking, n_ranked, scan.spare, scan.counts, scan.few_categories)
     return n_ranked
 
 

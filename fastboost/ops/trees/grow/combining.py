@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..._runtime import Array, add_lanes, inline, spliced, wide_vectors
+from ..._runtime import Array, add_lanes, inline, lesser, spliced, wide_vectors
 from .candidates import Search
 from .growth import Growth, target_scale
-from .histograms import Histograms, Reading, cells_of, fill_stripe
+from .histograms import Histograms, Reading, cells_of, fill_stripe, place_of_stripe
 from .problem import Problem
 from .resolutions import Resolutions
 
@@ -26,15 +26,15 @@ def complete_histograms(
         state = growth.states[node]
         firsts = resolutions.first_bins[state.resolution]
         if state.n_stripes >= growth.level[0].ahead_from:
-            for stripe in range(state.n_stripes - 1):
-                place = state.stripe_place + stripe * firsts[-1]
+            for stripe in range(1, state.n_stripes):
+                place = place_of_stripe(state, stripe, firsts[-1])
                 _add_stripe(problem, histograms, firsts, state.place, place, first, stop)
             continue
         for index in range(len(reading.panels.layout)):
             panel = reading.panels.layout[index]
             low, high = panel.first_feature, panel.stop_feature
             for stripe in range(state.n_stripes if first <= low < stop else 0):
-                place = state.stripe_place if stripe else state.place  # reused, to stay in cache
+                place = place_of_stripe(state, lesser(stripe, 1), 0)  # reused, to stay in cache
                 fill_stripe(growth, problem, histograms, reading, node, stripe, index, place)
                 if stripe:
                     _add_stripe(problem, histograms, firsts, state.place, place, low, high)

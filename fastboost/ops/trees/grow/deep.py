@@ -4,27 +4,23 @@ import numpy as np
 
 from ... import tuning
 from ..._runtime import bind, get_num_threads, run_tasks
+from ..._runtime.compress import LANES
 from .categories import CategorySearch
-from .growth import Growth
 from .lists import deal_entries, new_dealing_scratch, new_node_lists, reseat_rows, seat_rows
 from .problem import Problem, bind_step
 from .sweep import RunScan, search_runs
-from .table import BinnedTable
 from .tasks import Findings, Task, cut_features, cut_nodes, run_steps
 from .thresholds import new_loads
+from .workspace import Workspace
 
 
 class DeepSearch:
     """A task is a group of features in a part of the nodes, so threads can share one feature."""
 
     def __init__(
-        self,
-        table: BinnedTable,
-        growth: Growth,
-        findings: Findings,
-        categories: CategorySearch | None,
-        example: Problem,
+        self, space: Workspace, findings: Findings, categories: CategorySearch | None
     ) -> None:
+        table, _, growth, _, example = space
         self._table, self._growth, self._example = table, growth, example
         self._findings, self._categories = findings, categories
         features, n_threads = table.columns.features, get_num_threads()
@@ -80,7 +76,7 @@ class DeepSearch:
     def _new_task(self, part: int, index: int) -> Task:
         lists, share = self._lists, (index, self._groups[index], self._edges[part:])
         missing, common = np.zeros((2, self._example.n_channels + 16))[:, 8:-8]
-        spare = np.empty(self._largest_block + 8, np.int64)
+        spare = np.empty(self._largest_block + LANES, np.int64)
         scan = RunScan(index, self._must_part, new_loads(lists.loads), spare, missing, common)
         search = self._findings.new_search(*share, is_categorical=False)
         shared = self._table.columns, self._growth, lists

@@ -5,22 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import _checks as checks
-from ... import tuning
-from ..._runtime import Array, Constant, bind, get_num_threads, read_only
+from ..._runtime import Array, Constant, bind, read_only
 from ...reweighting import index_type
 from ..nodes import NODE
 from . import partition, plans
 from .criteria import CLASS_CRITERIA, CRITERIA
-from .growth import fill_leaf_values, new_growth, open_level, plant_root
+from .growth import fill_leaf_values, open_level, plant_root
 from .noise import least_credits
-from .problem import Problem, bind_all_but_last, bind_step
-from .ranks import NO_RANKS, Ranks
+from .problem import Problem, bind_step
 from .routing import Router
 from .rules import choose_rules
 from .search import LevelSearch
-from .segments import Segments, new_segments
 from .settings import TreeSettings, count_rows
 from .table import BinnedTable
+from .workspace import Workspace, new_workspace
 
 _NO_SETS = np.zeros((0, 0), np.uint8)
 _NO_LABELS, _NO_FLOATS = read_only(np.zeros(0, np.uint8)), read_only(np.zeros(0))
@@ -59,46 +57,33 @@ class TreeGrower:
         self._table, self._settings = table, settings
         self._is_regression, self._n_classes = n_classes is None, max(int(n_classes or 2), 2)
         self._target_type = np.float64 if self._is_regression else index_type(self._n_classes)
-        limits = settings.max_depth, settings.max_leaf_nodes and settings.max_leaf_nodes - 1
-        self._max_depth = min(filter(None, (*limits, table.n_rows)))
+        self._max_depth = settings.most_levels(table.n_rows)
         self._problem = example = self._pose(np.zeros(0, self._target_type), _NO_FLOATS)
         self._targets: Array | None = None  # the caller's arrays that `_problem` reads
         self._weights: Array | None = None
         self._has_tree = False  # whether the scratch holds a whole tree, to carry the root from
 
-        is_sampled = settings.count_features(len(n_categories)) < len(n_categories)
-        n_nodes = _most_nodes(table.n_rows, self._max_depth, settings.max_leaf_nodes)
-        n_chunks = tuning.row_chunks(table.n_rows, n_nodes * (example.n_channels + 4))
-        directions = check_directions(settings, n_categories, self._n_classes)
-        self._growth = growth = new_growth(
-            table.n_rows, n_nodes, n_chunks, example, len(n_categories) * is_sampled, directions
-        )
+        space = new_workspace(table, settings, n_categories, example)
+        self._growth = growth = space.growth
         self.leaves, self._rules = growth.node_of_row, choose_rules(settings, growth)
-        segments = new_segments(table.n_rows, n_chunks, len(growth.nodes))
-        shape = self._max_depth, table.n_features, n_chunks, get_num_threads()
-        needs_ranks = table.has_categories or not tuning.marks_suffice(*shape)
-        ranks = table.ranks if needs_ranks else NO_RANKS
-        criterion, credits = (
-            CRITERIA[settings.criterion],
-            least_credits(n_categories, is_proven),
-        )
-        self._search = search = LevelSearch(
-            table, ranks, growth, segments, criterion, credits, example
-        )
+        credits = least_credits(n_categories, is_proven)
+        self._search = search = LevelSearch(space, CRITERIA[settings.criterion], credits)
         self._category_sets = search.categories.sets if search.categories else _NO_SETS
-        self._router = self._new_router(ranks, segments)
+        self._router = self._new_router(space)
+        self._bind_kernels(space)
 
+    def _bind_kernels(self, space: Workspace) -> None:
+        table, ranks, growth, segments, example = space
         leaf_sums = growth.means.reshape(-1, 1) if self._is_regression else growth.totals
-        self._fill_values = bind_all_but_last(fill_leaf_values, growth.nodes, leaf_sums, leaf_sums)
+        self._fill_values = bind_step(fill_leaf_values, growth.nodes, leaf_sums, leaf_sums)
         self._plant_root = bind(plant_root, growth)
         self._open_level = bind_step(open_level, growth, example)
-        self._plan_fresh_root = bind_step(plans.plan_fresh_root, growth, search.histograms, example)
+        planned = growth, self._search.histograms, example
+        self._plan_fresh_root = bind_step(plans.plan_fresh_root, *planned)
         if not self._is_regression:
-            self._plan_carried_root = bind_step(
-                plans.plan_carried_root, growth, search.histograms, example
-            )
-        shared = table.columns, table.values, ranks, growth, segments
-        self._settle_splits = bind_step(partition.settle_splits, *shared, search.found, example)
+            self._plan_carried_root = bind_step(plans.plan_carried_root, *planned)
+        shared = table.columns, table.values, ranks, growth, segments, self._search.found
+        self._settle_splits = bind_step(partition.settle_splits, *shared, example)
         self._make_children = bind(partition.make_children, growth)
 
     def grow(
@@ -135,7 +120,7 @@ class TreeGrower:
             if not n_children:
                 break
             level = slice(level.stop, level.stop + n_children)
-            self._router.descend(problem, level, is_last=depth + 1 == self._max_depth)
+            self._router.descend(problem, level)
         if level.stop == 1:
             self.leaves.fill(0)  # under a carried root, these are still the last tree's
         self._has_tree = True
@@ -204,9 +189,8 @@ class TreeGrower:
             return True
         return np.count_nonzero(problem.weights > 0) == self._growth.totals[0, -1]
 
-    def _new_router(self, ranks: Ranks, segments: Segments) -> Router:
-        sets = self._category_sets
-        return Router(self._table, ranks, self._growth, segments, sets, self._problem)
+    def _new_router(self, space: Workspace) -> Router:
+        return Router(space, self._category_sets)
 
     def _finish(self, n_nodes: int) -> Tree:
         for rule in self._rules:
@@ -221,24 +205,3 @@ class TreeGrower:
         if len(sets):
             sets = sets[nodes["category_set"][nodes["category_set"] >= 0]]
         return Tree(nodes, values, sets)
-
-
-def _most_nodes(n_rows: int, max_depth: int, max_leaves: int | None) -> int:
-    """While a tree grows best first, any level may hold all the splits that it is allowed."""
-    most = min(2 ** (min(max_depth, 32) + 1), 2 * n_rows) - 1
-    return min(most, 2 * max_depth * (max_leaves - 1) + 1) if max_leaves else most
-
-
-def check_directions(settings: TreeSettings, n_categories: Array, n_classes: int) -> Array:
-    directions = np.array(settings.monotonic_cst or (), np.int64)
-    if settings.monotonic_cst is not None:
-        checks.check_length(directions, "monotonic_cst", len(n_categories))
-    if not directions.any():
-        return np.zeros(0, np.int64)
-    if n_classes > 2:
-        raise ValueError("monotonic_cst needs regression or two classes")
-    if len(columns := np.flatnonzero(directions * n_categories)):
-        raise ValueError(
-            f"monotonic_cst constrains column {columns[0]}, whose categories have no order"
-        )
-    return directions

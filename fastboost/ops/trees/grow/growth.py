@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._runtime import Array, Bundle, greater, inline, kernel, record_type
+from ..._runtime import Array, Bundle, greater, inline, kernel, lesser, record_type
 from ..nodes import NODE, TIE
 from .problem import Problem, weight_of
 
@@ -114,8 +114,14 @@ def is_sampled(growth: Growth, node: int, column: Any) -> bool:
 
 @inline()
 def target_scale(extent: Any) -> float:
-    """A target less `extent.low`, times this, is how far it lies through that range."""
+    """1 over the width of the range from `extent.low` to `extent.high`."""
     return 1 / greater(extent.high - extent.low, 1e-300)
+
+
+@inline()
+def target_share(target: float, low: float, scale: float) -> float:
+    """How far a target lies through a range. Rows of other nodes, or of no weight, lie outside."""
+    return lesser(greater((target - low) * scale, 0.0), 1.0)
 
 
 @kernel()

@@ -14,7 +14,6 @@ from ..._runtime import (
     Bundle,
     add_lanes,
     aligned_zeros,
-    get_num_threads,
     inline,
     kernel,
     lesser,
@@ -22,12 +21,12 @@ from ..._runtime import (
     spliced,
     wide_vectors,
 )
-from .growth import Growth, target_scale
+from .growth import Growth, is_for_stumps, target_scale, target_share
 from .panels import Panels
 from .problem import Problem
 from .resolutions import Resolutions
 from .segments import Segments, gather_rows
-from .table import BinnedTable
+from .workspace import Workspace
 
 _LOOKAHEAD = 32
 _CLEARING = 100  # a stripe's cost apart from its rows, in rows
@@ -60,18 +59,20 @@ class Reading(Bundle):
 
 
 def new_histograms(
-    table: BinnedTable, resolutions: Resolutions, growth: Growth, problem: Problem
+    space: Workspace, resolutions: Resolutions, are_panels_whole: bool
 ) -> Histograms:
+    """`are_panels_whole` says that tasks which share out the root have panels of their own."""
+    table, growth, problem = space.table, space.growth, space.example
     n_bins, n_channels, widest = table.n_bins, problem.bin_width, len(growth.nodes) // 4
     last_level = widest * int(resolutions.first_bins[-1, -1])
     room = min(
         tuning.histogram_room(table.n_entries, n_channels, last_level),
-        n_bins * widest * (widest > 1),
+        0 if is_for_stumps(growth) else n_bins * widest,
     )
     stripe_rows = tuning.stripe_rows(table.n_rows, table.n_entries, n_bins, n_channels)
     # Those after each node's first. A task that has whole panels needs only one at a time.
     n_stripes = max(table.n_rows // stripe_rows - 1, 0) * (len(growth.chunk_totals) > 1)
-    if not room and table.has_panels_for(get_num_threads()):
+    if not room and are_panels_whole:
         n_stripes = min(n_stripes, 1)
     sums = aligned_zeros((n_bins + 2 * room + n_stripes * n_bins, n_channels))
     return Histograms(
@@ -112,7 +113,7 @@ def fill_ahead(
         for stripe in range(state.n_stripes if state.n_stripes >= level.ahead_from else 0):
             work = state.n_read / state.n_stripes + _CLEARING
             n_bins = reading.resolutions.first_bins[state.resolution, -1]
-            place = state.stripe_place + (stripe - 1) * n_bins if stripe else state.place
+            place = place_of_stripe(state, stripe, n_bins)
             for panel in range(n_panels):
                 if np.int64((done + work / 2) / total * n_tasks) == task:
                     fill_stripe(growth, problem, histograms, reading, node, stripe, panel, place)
@@ -165,11 +166,8 @@ def _add_rows(
     rows: Array,
     line: Array,
 ) -> None:
-    state, panel, resolutions = (
-        growth.states[node],
-        reading.panels.layout[index],
-        reading.resolutions,
-    )
+    state, panel = growth.states[node], reading.panels.layout[index]
+    resolutions = reading.resolutions
     entries, width = reading.panels.bins[panel.start :], panel.stop_feature - panel.first_feature
     is_ragged, row_starts = panel.ragged >= 0, reading.panels.row_starts
     merged = resolutions.merged_in_panel[state.resolution]
@@ -183,10 +181,8 @@ def _add_rows(
         row, later = rows[i], rows[np.uint64(lesser(i + _LOOKAHEAD, len(rows) - 1))]
         start, length, later_start = row * width, width, later * width
         if is_ragged:
-            start, later_start = (
-                np.int64(row_starts[ragged, row]),
-                np.int64(row_starts[ragged, later]),
-            )
+            start = np.int64(row_starts[ragged, row])
+            later_start = np.int64(row_starts[ragged, later])
             length = row_starts[ragged, row + np.uint32(1)] - start
         prefetch(entries, later_start)
         prefetch(entries, later_start + lesser(width - 1, 32))
@@ -194,7 +190,7 @@ def _add_rows(
         weight, label, share = problem.weights[row], np.uint64(0), 0.0
         if problem.is_regression:
             prefetch(problem.targets, later)
-            share = (problem.targets[row] - low) * scale
+            share = target_share(problem.targets[row], low, scale)
         else:
             prefetch(problem.labels, later)
             label = np.uint64(problem.labels[row])
@@ -220,6 +216,12 @@ def _add(
     line[first + label] += weight
     if problem.min_leaf > 1:
         line[first + np.uint64(problem.n_classes)] += count
+
+
+@inline()
+def place_of_stripe(state: Any, stripe: int, n_bins: int) -> int:
+    """A node's first stripe is read into its own histogram."""
+    return state.stripe_place + (stripe - 1) * n_bins if stripe else state.place
 
 
 @inline()

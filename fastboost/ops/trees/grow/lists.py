@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..._runtime import Array, Bundle, inline, kernel, prefetch, record_type
-from ..._runtime.compress import part_eight
+from ..._runtime.compress import part_in_order
 from .candidates import own_nodes
 from .columns import ROW, Columns
 from .growth import Growth
@@ -96,11 +96,8 @@ def reseat_rows(growth: Growth, lists: NodeLists, nodes: Array, problem: Problem
         start, stop = spans[parent, 0], spans[parent, 1]
         if not (growth.states[left].open or growth.states[left + 1].open):
             stop = start
-        rows, spare, places = (
-            lists.rows[start:stop],
-            lists.spare_rows[start:],
-            lists.next_slots[start:],
-        )
+        rows, places = lists.rows[start:stop], lists.next_slots[start:]
+        spare = lists.spare_rows[start:]
         n_left = n_right = np.uint64(0)
         for i in range(len(rows)):
             row = rows[i]
@@ -188,17 +185,9 @@ def part_block(growth: Growth, lists: NodeLists, group: int, left: int, spare: A
     entries, places = lists.entries[start:stop], lists.next_slots
     for i in range(len(entries)):
         entries[i] = entries[i] & ~SLOT | np.int64(places[np.uint64(entries[i] & SLOT)])
-    n_right, n_whole = 0, len(entries) // 8 * 8
-    for i in range(0, n_whole, 8):
-        n_right += part_eight(entries, i, spare, n_right, SLOT, middle)
-    for i in range(n_whole, len(entries)):
-        entries[i - n_right] = spare[n_right] = entry = entries[i]
-        n_right += entry & SLOT >= middle
-    right = lists.entries[stop - n_right : stop]
-    for j in range(len(right)):
-        right[j] = spare[j]
-    blocks[left, 0], blocks[left, 1] = start, stop - len(right)
-    blocks[left + 1, 0], blocks[left + 1, 1] = stop - len(right), stop
+    cut = stop - part_in_order(entries, entries, SLOT, middle, spare)
+    blocks[left, 0], blocks[left, 1] = start, cut
+    blocks[left + 1, 0], blocks[left + 1, 1] = cut, stop
 
 
 @inline()

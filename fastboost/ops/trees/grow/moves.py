@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._runtime import Array, Bundle, greater, inline, kernel, wide_vectors
+from ..._runtime.compress import part_in_order
 from ..._runtime.masks import MASK_WIDTH, lowest_bit, mask_within
 from .columns import Columns
 from .growth import Growth
@@ -20,13 +21,11 @@ class Move(Bundle):
     sets: Array  # [set, byte]: a bit for each code, set if it goes left
     sides: Array  # 1 for each row of a segment that goes right
     grades: Array  # of those rows
-    spare: Array  # for the rows that go right
+    spare: Array  # for the rows that go right; empty for stumps, whose leaves need no segments
 
 
 @kernel()
-def move_rows(
-    columns: Columns, growth: Growth, segments: Segments, move: Move, is_stump: int
-) -> None:
+def move_rows(columns: Columns, growth: Growth, segments: Segments, move: Move) -> None:
     """Bring `node_of_row` and the segments down to the newest level, in one task's chunks."""
     wide_vectors()
     for chunk in range(move.first_chunk, move.stop_chunk):
@@ -36,7 +35,7 @@ def move_rows(
                 _look_up_sides(columns, growth, segments, move, chunk, parent)
             else:
                 _read_sides(growth, segments, move, chunk, parent)
-            _part_segment(growth, segments, move, chunk, parent, is_stump)
+            _part_segment(growth, segments, move, chunk, parent)
 
 
 @inline()
@@ -95,33 +94,25 @@ def _read_sides(growth: Growth, segments: Segments, move: Move, chunk: int, node
 
 
 @inline()
-def _part_segment(
-    growth: Growth, segments: Segments, move: Move, chunk: int, node: int, is_stump: int
-) -> None:
+def _part_segment(growth: Growth, segments: Segments, move: Move, chunk: int, node: int) -> None:
     """Hand a segment's rows to the node's children, by `move.sides`."""
     wide_vectors()
     left, sides, spare = growth.nodes[node].child, move.sides, move.spare
     start, stop = np.int64(segments.of[chunk, node].start), np.int64(segments.of[chunk, node].stop)
     if node == 0:
         start, stop = segments.chunk_starts[chunk], segments.chunk_starts[chunk + 1]
-    rows, n_right = segments.rows[start:stop], np.uint64(0)
+    rows = segments.rows[start:stop]
     if node == 0:
         places = growth.node_of_row[start:stop]
         for i in range(len(places)):
             places[i] = 1 + sides[i]
-        if is_stump:
+        if not len(spare):
             return
         for i in range(len(rows)):
             rows[i] = start + i
     else:
         for i in range(len(rows)):
             growth.node_of_row[rows[i]] = left + sides[i]
-    for i in range(len(rows)):
-        rows[np.uint64(i) - n_right] = spare[n_right] = rows[i]
-        n_right += sides[i]
-    middle = stop - np.int64(n_right)
-    right = segments.rows[middle:stop]
-    for i in range(len(right)):
-        right[i] = spare[i]
+    middle = stop - part_in_order(rows, sides, 1, 1, spare)
     segments.of[chunk, left].start, segments.of[chunk, left].stop = start, middle
     segments.of[chunk, left + 1].start, segments.of[chunk, left + 1].stop = middle, stop

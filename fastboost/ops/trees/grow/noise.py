@@ -21,8 +21,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._runtime import Array, greater, inline, kernel, lesser, wide_vectors
-from .growth import Growth, target_scale
+from ..._runtime import Array, inline, kernel, wide_vectors
+from .growth import Growth, target_scale, target_share
 from .problem import Problem
 
 MOST_UNCHARGED = 32  # categories in a column
@@ -44,9 +44,8 @@ def find_proven(X: Array, n_categories: Array, outcomes: Iterable[Array], weight
         residuals = outcome - weights @ outcome
         residuals /= np.abs(residuals).max() or 1.0
         variance = max(weights @ residuals**2, 1e-100)
-        excess_kurtosis = max(
-            weights @ np.square(residuals**2) / variance**2 - 3, 0.0
-        )  # large if one is rare
+        # This is large where one class is rare.
+        excess_kurtosis = max(weights @ np.square(residuals**2) / variance**2 - 3, 0.0)
         for column in columns[~is_proven[columns]]:
             codes = np.nan_to_num(X[:, column], nan=n_categories[column]).astype(np.intp)
             sums, squares = np.bincount(codes, weights * residuals), np.bincount(codes, weights**2)
@@ -81,8 +80,7 @@ def sum_noise(growth: Growth, noise: Array, few_nodes: int, problem: Problem) ->
 
 @inline()
 def _share(state: Any, problem: Problem, row: int) -> float:
-    """How far a target lies through a node's range. One without weight may lie outside it."""
-    return lesser(greater((problem.targets[row] - state.low) * target_scale(state), 0.0), 1.0)
+    return target_share(problem.targets[row], state.low, target_scale(state))
 
 
 @inline("reassoc")

@@ -47,7 +47,7 @@ def count_entries(columns: Columns) -> Array:
 def make_panels(columns: Columns, n_rows: int) -> Panels:
     entries = count_entries(columns)
     bin_type = tuning.bin_type(n_rows, int(entries.sum()), len(columns.bin_start))
-    edges = _cut_panels(columns, n_rows, np.iinfo(bin_type).max)
+    edges = _cut_panels(columns, entries, n_rows, np.iinfo(bin_type).max)
     layout = np.zeros(len(edges) - 1, _PANEL)
     layout["first_feature"], layout["stop_feature"] = edges[:-1], edges[1:]
     n_entries, n_cells = np.add.reduceat(entries, edges[:-1]), np.diff(edges) * n_rows
@@ -77,9 +77,9 @@ def _fill_full(columns: Columns, panels: Panels, n_rows: int) -> None:
         run_ranges(_transpose, n_rows, panels, first, some, cost=cost)
 
 
-def _cut_panels(columns: Columns, n_rows: int, largest_bin: int) -> list[int]:
+def _cut_panels(columns: Columns, entries: Array, n_rows: int, largest_bin: int) -> list[int]:
     """The first feature of each panel, and the number of features. Panels cost about the same."""
-    entries, n_bins = count_entries(columns), columns.features["n_bins"]
+    n_bins = columns.features["n_bins"]
     n_entries, total_bins = int(entries.sum()), len(columns.bin_start)
     threads = min(
         task_count(tuning.root_cost(n_entries, total_bins), len(entries)), get_num_threads()

@@ -34,17 +34,10 @@ class Problem(Bundle):
 type Step[Result] = Callable[[Problem], Result]
 
 
-def bind_all_but_last[Result](
-    function: Callable[..., Result], *arguments: Any
-) -> Callable[[Any], Result]:
+def bind_step[Result](function: Callable[..., Result], *arguments: Any) -> Callable[[Any], Result]:
     """As `bind`, but each call passes a last argument of the same type as the one given here."""
     bound = cast(partial[Result], bind(function, *arguments))
     return partial(bound.func, *arguments[:-1])
-
-
-def bind_step[Result](function: Callable[..., Result], *arguments: Any) -> Step[Result]:
-    """For a kernel whose last argument is a `Problem`."""
-    return bind_all_but_last(function, *arguments)
 
 
 @inline()

@@ -28,11 +28,12 @@ def make_resolutions(columns: Columns, panels: Panels, n_rows: int, count: int) 
     """Up to `count` of them: those that have clearly fewer bins than the one before."""
     features, n_bins = columns.features, len(columns.bin_start)
     starts, most_rows = [np.ones(n_bins, bool)], [n_rows]
+    entries_per_row = count_entries(columns).sum() / n_rows
     for coarseness, is_start in _coarser_starts(columns, n_rows, count):
         if np.count_nonzero(is_start) < tuning.LEAST_MERGING * np.count_nonzero(starts[-1]):
             starts.append(is_start)
             wanted = tuning.bins_for_rows(n_rows) / coarseness
-            most_rows.append(tuning.rows_for_bins(wanted, count_entries(columns).sum() / n_rows))
+            most_rows.append(tuning.rows_for_bins(wanted, entries_per_row))
     merged = np.cumsum(starts, axis=1, dtype=np.uint32) - np.uint32(1)
     first_bins = np.c_[merged[:, features["first_bin"]], merged[:, -1] + 1].astype(np.int64)
     commons = merged[:, features["first_bin"] + features["common_bin"]] - first_bins[:, :-1]

@@ -6,55 +6,24 @@ from ... import tuning
 from ..._runtime import Array, task_count
 from .categories import CategorySearch
 from .deep import DeepSearch
-from .growth import Growth, is_for_stumps
-from .histograms import new_histograms
 from .problem import Problem
-from .ranks import Ranks
-from .segments import Segments
-from .shallow import HistogramSearch, Workspace
-from .table import BinnedTable
+from .shallow import HistogramSearch
 from .tasks import Findings
+from .workspace import Workspace
 
 
 class LevelSearch:
-    """Leaves the best candidates in `found[task, node]`.
+    """Leaves the best candidates in `found[task, node]`."""
 
-    Kernels are bound for problems of the same type as `example`.
-    """
-
-    def __init__(
-        self,
-        table: BinnedTable,
-        ranks: Ranks,
-        growth: Growth,
-        segments: Segments,
-        criterion: int,
-        credits: Array,
-        example: Problem,
-    ) -> None:
-        self._table, self._growth, self._example = table, growth, example
-        is_stump = is_for_stumps(growth)
-        resolutions = table.finest_resolution if is_stump else table.resolutions
-        self.histograms = new_histograms(table, resolutions, growth, example)
+    def __init__(self, space: Workspace, criterion: int, credits: Array) -> None:
+        self._space, table = space, space.table
         n_groups = task_count(tuning.sweep_cost(table.n_entries), table.n_features)
-        self._findings = findings = Findings(growth, criterion, n_groups, table.has_categories)
-        self.found = findings.found
-        self.categories = None
-        if table.has_categories:
-            self.categories = CategorySearch(table, growth, findings, credits, example)
-        self._shallow = HistogramSearch(
-            Workspace(
-                table,
-                ranks,
-                resolutions,
-                growth,
-                segments,
-                self.histograms,
-                findings,
-                self.categories,
-                example,
-            )
+        self._findings = findings = Findings(
+            space.growth, criterion, n_groups, table.has_categories
         )
+        self.categories = CategorySearch(space, findings, credits) if table.has_categories else None
+        self._shallow = HistogramSearch(space, findings, self.categories)
+        self.found, self.histograms = findings.found, self._shallow.histograms
         self._is_deep = False  # whether this tree's histograms have ended
 
     def run(self, problem: Problem, level: slice) -> None:
@@ -77,4 +46,4 @@ class LevelSearch:
 
     @cached_property
     def _deep(self) -> DeepSearch:
-        return DeepSearch(self._table, self._growth, self._findings, self.categories, self._example)
+        return DeepSearch(self._space, self._findings, self.categories)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import _checks as checks
+from ..._runtime import Array
 from .criteria import CRITERIA
 
 
@@ -54,6 +55,26 @@ class TreeSettings:
         if isinstance(wanted, float):
             return max(1, int(wanted * n_features))
         return min(wanted or n_features, n_features)
+
+    def most_levels(self, n_rows: int) -> int:
+        """The depth that a tree on so many rows cannot exceed."""
+        most_splits = self.max_leaf_nodes and self.max_leaf_nodes - 1
+        return min(filter(None, (self.max_depth, most_splits, n_rows)))
+
+    def directions(self, n_categories: Array, n_classes: int) -> Array:
+        """`monotonic_cst`, checked against a table; empty if it constrains nothing."""
+        directions = np.array(self.monotonic_cst or (), np.int64)
+        if self.monotonic_cst is not None:
+            checks.check_length(directions, "monotonic_cst", len(n_categories))
+        if not directions.any():
+            return np.zeros(0, np.int64)
+        if n_classes > 2:
+            raise ValueError("monotonic_cst needs regression or two classes")
+        if len(columns := np.flatnonzero(directions * n_categories)):
+            raise ValueError(
+                f"monotonic_cst constrains column {columns[0]}, whose categories have no order"
+            )
+        return directions
 
 
 _BY_NAME = {"sqrt": math.sqrt, "log2": math.log2}

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,30 +13,14 @@ from .bin_rows import new_bin_rows
 from .bin_scan import new_bin_scan
 from .bounds import search_bins
 from .categories import CategorySearch
-from .growth import Growth
-from .histograms import Histograms, Reading, fill_ahead
-from .problem import Problem, Step, bind_all_but_last, bind_step
-from .ranks import Ranks
-from .resolutions import Resolutions
-from .segments import Segments, cut_chunks
-from .table import BinnedTable
+from .growth import is_for_stumps
+from .histograms import Reading, fill_ahead, new_histograms
+from .problem import Problem, Step, bind_step
+from .segments import cut_chunks
 from .tasks import ALL_NODES, Findings, Group, Task, cut_features, cut_nodes, run_steps
+from .workspace import Workspace
 
 _ALL, _STRIPED, _NONE = 1, 2, 2**31  # the nodes that are read ahead, by their fewest stripes
-
-
-class Workspace(NamedTuple):
-    """What all tasks share."""
-
-    table: BinnedTable
-    ranks: Ranks  # the table's, or none
-    resolutions: Resolutions
-    growth: Growth
-    segments: Segments
-    histograms: Histograms
-    findings: Findings
-    categories: CategorySearch | None
-    example: Problem
 
 
 class HistogramSearch:
@@ -46,9 +29,17 @@ class HistogramSearch:
     Nodes that several tasks read are read *ahead*, before any task searches.
     """
 
-    def __init__(self, space: Workspace) -> None:
-        self._space, self._n_threads = space, get_num_threads()
-        shared = space.growth, space.histograms, space.segments
+    def __init__(
+        self, space: Workspace, findings: Findings, categories: CategorySearch | None
+    ) -> None:
+        self._space, self._findings, self._categories = space, findings, categories
+        table, self._n_threads = space.table, get_num_threads()
+        is_stump, n_panels = is_for_stumps(space.growth), len(table.panels.layout)
+        self._resolutions = table.finest_resolution if is_stump else table.resolutions
+        # Where each thread can have whole panels, histograms need not move between cores.
+        self._are_panels_whole = not (n_panels % self._n_threads and n_panels % findings.n_groups)
+        self.histograms = new_histograms(space, self._resolutions, self._are_panels_whole)
+        shared = space.growth, self.histograms, space.segments
         self._pick_cost = tuning.pick_cost(space.table.n_rows)
         self._picks = [
             [bind_step(plans.pick_rows, *shared, *chunks, *plans.new_flags(), space.example)]
@@ -65,7 +56,7 @@ class HistogramSearch:
 
     def run(self, problem: Problem, level: slice) -> bool:
         """Search the newest nodes, unless their histograms would take too much room."""
-        histograms, is_root = self._space.histograms, level.start == 0
+        histograms, is_root = self.histograms, level.start == 0
         if is_root:
             run_steps(self._picks, problem, self._pick_cost)
             n_read, n_bins = self._place_root()
@@ -77,7 +68,7 @@ class HistogramSearch:
         scanning = n_bins * histograms.bin_cost + (level.stop - level.start) * histograms.node_cost
         self._cost = tuning.HISTOGRAM_SHARING * (reading + scanning)
         self._tasks, n_groups, ahead_from = self._share_out(level, self._cost)
-        self._space.findings.clear_from(n_groups, level)
+        self._findings.clear_from(n_groups, level)
         self._ahead_from[0], self._is_filled[0] = ahead_from, 0
         if ahead_from == _ALL or (ahead_from == _STRIPED and n_read >= 2 * histograms.stripe_rows):
             self._read_ahead(problem, tuning.HISTOGRAM_SHARING * reading)
@@ -97,7 +88,7 @@ class HistogramSearch:
         n_parts = min(tuning.PARTS_PER_THREAD * n_workers, (level.stop - level.start) // 2)
         if n_parts > 1:
             largest = self._cut_nodes(n_parts)
-            if tuning.node_parts_pay(largest, n_workers, space.findings.n_groups):
+            if tuning.node_parts_pay(largest, n_workers, self._findings.n_groups):
                 features = 0, space.table.n_features
                 for part in range(len(self._by_nodes), n_parts):
                     self._by_nodes.append(self._new_task(0, features, self._edges[part:]))
@@ -107,7 +98,7 @@ class HistogramSearch:
     def _read_ahead(self, problem: Problem, cost: float) -> None:
         n = task_count(cost, 2**31)
         if n not in self._fills:
-            shared = fill_ahead, self._space.growth, self._space.histograms
+            shared = fill_ahead, self._space.growth, self.histograms
             self._fills[n] = [
                 [bind_step(*shared, self._new_reading(), task, n, self._space.example)]
                 for task in range(n)
@@ -116,20 +107,20 @@ class HistogramSearch:
 
     def _new_reading(self) -> Reading:
         space, rows = self._space, np.empty(tuning.GATHERED_ROWS, np.uint32)
-        return Reading(space.segments, space.table.panels, space.resolutions, rows)
+        return Reading(space.segments, space.table.panels, self._resolutions, rows)
 
     def _new_task(self, index: int, group: Group, nodes: Array) -> Task:
         space, columns = self._space, self._space.table.columns
         scratch = (
-            space.findings.new_search(index, group, nodes, is_categorical=False),
+            self._findings.new_search(index, group, nodes, is_categorical=False),
             new_bin_scan(columns.features[slice(*group)], space.example.n_channels),
             new_bin_rows(self._new_reading(), space.ranks),
         )
-        shared = columns, space.growth, space.histograms
+        shared = columns, space.growth, self.histograms
         task = [bind_step(search_bins, *shared, *scratch, space.example)]
-        if space.categories:
-            bins = space.histograms.sums, space.resolutions.first_bins
-            task.append(space.categories.bind_histograms(*bins, index, group, nodes))
+        if self._categories:
+            bins = self.histograms.sums, self._resolutions.first_bins
+            task.append(self._categories.bind_histograms(*bins, index, group, nodes))
         return task
 
     @cached_property
@@ -138,11 +129,9 @@ class HistogramSearch:
 
     @cached_property
     def _by_features(self) -> tuple[list[Task], int, int]:
-        """Where each thread can have whole panels, histograms need not move between cores."""
-        table, n_groups = self._space.table, self._space.findings.n_groups
+        table, n_groups = self._space.table, self._findings.n_groups
         features, starts = table.columns.features, table.panels.layout["first_feature"]
-        are_whole = table.has_panels_for(self._n_threads) or table.has_panels_for(n_groups)
-        if are_whole:
+        if self._are_panels_whole:
             n_groups = min(n_groups, len(starts))
             firsts = starts[np.arange(n_groups) * len(starts) // n_groups].tolist()
             groups = list(pairwise([*firsts, table.n_features]))
@@ -151,14 +140,14 @@ class HistogramSearch:
                 tuning.scan_costs(features["n_bins"], features["categorical"]), n_groups
             )
         tasks = [self._new_task(index, group, ALL_NODES) for index, group in enumerate(groups)]
-        return tasks, len(tasks), _NONE if are_whole else _ALL
+        return tasks, len(tasks), _NONE if self._are_panels_whole else _ALL
 
     @cached_property
     def _cut_nodes(self) -> Callable[[int], float]:
-        return bind_all_but_last(cut_nodes, self._space.growth, self._edges, 0)
+        return bind_step(cut_nodes, self._space.growth, self._edges, 0)
 
     @cached_property
     def _plan_children(self) -> Step[tuple[int, int]]:
         space = self._space
-        shared = space.growth, space.histograms, space.resolutions
+        shared = space.growth, self.histograms, self._resolutions
         return bind_step(plans.plan_children, *shared, space.example)

@@ -43,10 +43,6 @@ class BinnedTable:
         self.panels = make_panels(self.columns, self.n_rows)
         self.n_entries = int(count_entries(self.columns).sum())
 
-    def has_panels_for(self, n_threads: int) -> bool:
-        """Whether so many threads can each have the same number of panels."""
-        return len(self.panels.layout) % n_threads == 0
-
     @cached_property
     def ranks(self) -> Ranks:
         """A sparse table has none."""

@@ -43,14 +43,11 @@ def ignoring_problem(bound: Callable[[], None]) -> Step[None]:
 
 
 def run_steps(tasks: Sequence[Task], problem: Problem, cost: float) -> None:
-    def run(index: int) -> None:
-        for step in tasks[index]:
-            step(problem)
-
     if len(tasks) == 1:
-        run(0)
+        for step in tasks[0]:
+            step(problem)
     else:
-        run_tasks(run, len(tasks), cost)
+        run_tasks(lambda index: [step(problem) for step in tasks[index]], len(tasks), cost)
 
 
 def cut_features(costs: Array, n_groups: int) -> list[Group]:

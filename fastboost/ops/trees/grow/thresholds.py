@@ -14,7 +14,7 @@ from ..._runtime import Array, Bundle, greater, inline, wide_vectors
 from .candidates import Search, offer_split
 from .criteria import open_screen, split_gain, surplus, with_row
 from .criteria.screen import two_class_screen
-from .growth import Growth, is_sampled, target_scale
+from .growth import Growth, is_sampled, target_scale, target_share
 from .problem import Problem
 from .rules.monotone import is_in_order
 
@@ -45,11 +45,10 @@ def load_of(problem: Problem, row: Any, scales: tuple[float, float, float]) -> t
     weight, (per_weight, low, per_target) = problem.weights[row], scales
     if problem.n_classes > 2:
         return weight, np.float64(problem.labels[row])
+    share = weight * per_weight
     if problem.is_regression:
-        return weight * per_weight, weight * per_weight * (
-            (problem.targets[row] - low) * per_target
-        )
-    return weight * per_weight, weight * per_weight * problem.labels[row]
+        return share, share * target_share(problem.targets[row], low, per_target)
+    return share, share * problem.labels[row]
 
 
 @inline()

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ... import tuning
 from ..._runtime import Array, Bundle, greater, inline, kernel, lesser, spliced, wide_vectors
-from .growth import Growth, target_scale
+from .growth import Growth, target_scale, target_share
 from .problem import Problem
 from .segments import Segments
 
@@ -20,6 +21,7 @@ class Gathered(Bundle):
     labels: Array
     targets: Array
     step: Array  # as many zeros as there may be rows, and then as many ones
+    streamed_from: float  # `tuning.STREAMED_FROM_SHARE`
 
 
 def new_gathered(growth: Growth, problem: Problem, n_rows: int) -> Gathered:
@@ -28,6 +30,7 @@ def new_gathered(growth: Growth, problem: Problem, n_rows: int) -> Gathered:
         labels=np.empty(n_rows * (not problem.is_regression), problem.labels.dtype),
         targets=np.empty(n_rows * problem.is_regression),
         step=np.repeat(np.arange(2, dtype=growth.node_of_row.dtype), n_rows),
+        streamed_from=tuning.STREAMED_FROM_SHARE,
     )
 
 
@@ -51,57 +54,56 @@ def _sum_siblings(
 ) -> None:
     """Fill two segments' totals, counts and ranges of targets. The root's sibling is empty."""
     pair, totals = segments.of[chunk, left : left + 2], growth.chunk_totals[chunk, left : left + 2]
-    if left <= 1:  # they hold the whole chunk, which can be read in place
-        start, stop = segments.chunk_starts[chunk], segments.chunk_starts[chunk + 1]
+    start, stop = segments.chunk_starts[chunk], segments.chunk_starts[chunk + 1]
+    rows, as_place = segments.rows[pair[0].start : pair[1].stop], growth.node_of_row.dtype.type
+    is_large = problem.n_classes == 2 and len(rows) >= scratch.streamed_from * (stop - start)
+    if left <= 1 or is_large:  # a vector pass over the whole chunk beats gathering their rows
         weights, labels = problem.weights[start:stop], problem.labels[start:]
         targets, places = problem.targets[start:], growth.node_of_row[start:]
+        on_left, on_right = as_place(left), as_place(left + 1)
     else:
-        rows = segments.rows[pair[0].start : pair[1].stop]
         _gather(problem, rows, scratch)
         weights, labels, targets = scratch.weights[: len(rows)], scratch.labels, scratch.targets
         places = scratch.step[len(scratch.weights) - (pair[0].stop - pair[0].start) :]
-    on_left = places.dtype.type(left == 1)
-    n_left = n_both = 0
-    a = b = c = d = 0.0  # two sums on the left, and the same on the right
+        on_left, on_right = as_place(0), as_place(1)
     if problem.is_regression:
-        _find_ranges(weights, targets, places, on_left, pair)
-        lows, scales = (pair[0].low, pair[1].low), (target_scale(pair[0]), target_scale(pair[1]))
-        for i in range(len(weights)):
-            weight, is_left = weights[i], places[i] == on_left
+        _find_ranges(weights, targets, places, on_left, on_right, pair)
+    lows, scales = (pair[0].low, pair[1].low), (target_scale(pair[0]), target_scale(pair[1]))
+    for label in range(problem.n_classes):
+        totals[0, label] = totals[1, label] = 0.0
+    n_left = n_right = 0
+    a = b = c = d = 0.0  # two sums on the left, and the same on the right
+    for i in range(len(weights)):
+        weight, is_left, is_right = weights[i], places[i] == on_left, places[i] == on_right
+        n_left, n_right = n_left + (is_left & (weight > 0)), n_right + (is_right & (weight > 0))
+        if problem.is_regression:
             low, scale = lows[0] if is_left else lows[1], scales[0] if is_left else scales[1]
-            # Only a row without weight can lie outside the range.
-            part = weight * lesser(greater((targets[i] - low) * scale, 0.0), 1.0)
-            a, b = a + (weight if is_left else 0.0), b + (part if is_left else 0.0)
-            c, d = c + (0.0 if is_left else weight), d + (0.0 if is_left else part)
-            n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
-    elif problem.n_classes == 2:
-        for i in range(len(weights)):
-            weight, is_left, is_second = weights[i], places[i] == on_left, labels[i] != 0
+            first, second = weight, weight * target_share(targets[i], low, scale)
+        elif problem.n_classes == 2:
+            is_second = labels[i] != 0
             first, second = 0.0 if is_second else weight, weight if is_second else 0.0
-            a, b = a + (first if is_left else 0.0), b + (second if is_left else 0.0)
-            c, d = c + (0.0 if is_left else first), d + (0.0 if is_left else second)
-            n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
-    totals[0, 0], totals[0, 1], totals[1, 0], totals[1, 1] = a, b, c, d
-    if problem.n_classes > 2:
-        for label in range(problem.n_classes):
-            totals[0, label] = totals[1, label] = 0.0
-        for i in range(len(weights)):
-            weight, is_left = weights[i], places[i] == on_left
-            totals[np.uint64(not is_left), labels[i]] += weight
-            n_left, n_both = n_left + (is_left & (weight > 0)), n_both + (weight > 0)
-    pair[0].n_rows, pair[1].n_rows = n_left, n_both - n_left
+        else:
+            totals[np.uint64(is_right), labels[i]] += weight
+            continue
+        a, b = a + (first if is_left else 0.0), b + (second if is_left else 0.0)
+        c, d = c + (first if is_right else 0.0), d + (second if is_right else 0.0)
+    if problem.n_classes == 2:
+        totals[0, 0], totals[0, 1], totals[1, 0], totals[1, 1] = a, b, c, d
+    pair[0].n_rows, pair[1].n_rows = n_left, n_right
 
 
 @inline("reassoc", "nnan", "nsz")
-def _find_ranges(weights: Array, targets: Array, places: Array, on_left: Any, pair: Array) -> None:
+def _find_ranges(
+    weights: Array, targets: Array, places: Array, on_left: Any, on_right: Any, pair: Array
+) -> None:
     wide_vectors()
     left_low = right_low = _BEYOND
     left_high = right_high = -_BEYOND
     for i in range(len(weights)):
-        target, has_weight, is_left = targets[i], weights[i] > 0, places[i] == on_left
+        target, has_weight = targets[i], weights[i] > 0
         # A select in place of these shifts would keep the loop scalar.
-        left = 0.0 if has_weight & is_left else _BEYOND
-        right = 0.0 if has_weight & (not is_left) else _BEYOND
+        left = 0.0 if has_weight & (places[i] == on_left) else _BEYOND
+        right = 0.0 if has_weight & (places[i] == on_right) else _BEYOND
         left_low = lesser(left_low, target + left)
         left_high = greater(left_high, target - left)
         right_low = lesser(right_low, target + right)

@@ -20,12 +20,8 @@ def _plan(columns: Columns, growth: Growth, node: int) -> tuple[int, int, int, i
     feature = columns.features[split.feature]
     right = feature.common >= cut if feature.common >= 0 else 2 * cut < feature.start + feature.stop
     start, stop = (feature.start, cut) if right else (cut, feature.missing)
-    return (
-        split.child + right,
-        start,
-        stop,
-        feature.missing if split.missing_left == right else feature.stop,
-    )
+    missing = feature.missing if split.missing_left == right else feature.stop
+    return split.child + right, start, stop, missing
 
 
 @kernel()
@@ -41,11 +37,8 @@ def move_marked_rows(columns: Columns, growth: Growth, marks: Array) -> None:
             _mark(marks, columns.order[missing : columns.features[split.feature].stop])
         elif node > 0:
             continue
-        this, usual, other = (
-            as_index(node),
-            as_index(default),
-            as_index(2 * split.child + 1 - default),
-        )
+        this, usual = as_index(node), as_index(default)
+        other = as_index(2 * split.child + 1 - default)
         for row in range(len(marks)):  # the root takes every row, from any leaf of the last tree
             current, child = node_of_row[row], other if marks[row] else usual
             node_of_row[row] = child if (current == this) | (node == 0) else current

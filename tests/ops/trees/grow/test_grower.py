@@ -50,6 +50,8 @@ PATHS = {
     "short batches": {"histogram_room": lambda *_: 900, "SWEEP_BATCH": 16, "GATHERED_ROWS": 7},
     "nodes in parts": {"histogram_room": lambda *_: 0, "node_parts": lambda *_: 5},
     "histograms throughout": {"histogram_room": lambda *_: 10**6},
+    "streamed sums": {"STREAMED_FROM_SHARE": 0.0},
+    "gathered sums": {"STREAMED_FROM_SHARE": 2.0},
     "marks": {"MOST_MARKED": 10**6},
     "walks": {"MOST_MARKED": 0},
     "stripes": {"row_chunks": lambda *_: 8, "stripe_rows": lambda *_: 20},
