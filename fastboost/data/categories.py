@@ -92,7 +92,8 @@ def find_codes(values: list[Value | None], known: list[Value], exact: bool) -> l
     code_of = {value: code for code, value in enumerate(known)}
     unknown = [value for value in values if value not in code_of and value is not None]
     found: dict[Value | None, int | None] = dict(code_of.items())
-    if unknown and known and not exact:
+    # Only text has other spellings.
+    if unknown and known and not exact and any(isinstance(v, str) for v in (*unknown, *known)):
         alike: dict[Hashable, int | None] = {}
         for code, key in enumerate(map(meaning, known)):
             alike[key] = None if key in alike else code

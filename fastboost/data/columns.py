@@ -84,7 +84,7 @@ def _numbers(column: Any) -> Array:
 def _factorize(column: Any) -> tuple[Array, list[Any]]:
     if hasattr(column, "factorize"):
         indices, distinct = column.factorize()
-        return indices, list(distinct)
+        return indices, distinct.tolist()
     if _is_polars_text(column):
         text = column.cast(nw.String)
         distinct = text.unique(maintain_order=True).drop_nulls().to_list()

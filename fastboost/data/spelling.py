@@ -32,7 +32,7 @@ def as_value(cell: Any, allow_objects: bool) -> Value | None:
     """A cell as text, a number or None. Intervals, and other objects if allowed, become text."""
     if isinstance(cell, np.generic) and cell.dtype.kind not in "mM":
         cell = cell.item()
-    if isinstance(cell, str | int):
+    if isinstance(cell, (str, int)):
         return cell
     if is_missing(cell):
         return None

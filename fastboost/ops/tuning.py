@@ -45,7 +45,7 @@ ROWS_PER_POSITION = 2.0  # a larger node finds its rows in a bin from the bin's 
 MOST_SORTED = 128  # so does one with more rows in the bin
 SWEEP_BATCH = 128  # entries that are screened in one vector pass
 FEW_NODES = 16  # up to here, a vector pass over the rows for each beats one scattered pass
-FEW_CATEGORIES = 40  # up to here, insertion sorts them quicker than radix passes
+FEW_CATEGORIES = 100  # up to here, counting sorts them quicker than radix passes
 STREAMED_FROM_SHARE = 0.2  # of a chunk's rows; two siblings with fewer gather theirs to sum them
 MOST_MARKED = 32  # children; a wider level walks along the columns
 

@@ -18,6 +18,7 @@ from .histograms import Reading
 from .problem import Problem
 from .ranks import Ranks, next_rank
 from .segments import gather_rows
+from .sorting import sort_few
 from .thresholds import RANK_SHIFT, SLOT, Loads, load_of, load_scales, new_loads, sweep_entries
 
 
@@ -138,9 +139,5 @@ def _sort_own_rows(
             count += (start <= position) & (position < stop)
         if count > inside.most_sorted:
             return -1
-    for k in range(count):  # counting the lesser ones vectorises, and has no branch to mispredict
-        entry, place = unsorted[k], 0
-        for j in range(count):
-            place += unsorted[j] < entry
-        inside.entries[np.uint64(place)] = entry
+    sort_few(unsorted[:count], inside.entries)
     return count

@@ -11,21 +11,22 @@ from typing import Any
 import numpy as np
 
 from ... import tuning
-from ..._runtime import Array, Bundle, greater, inline, kernel, lesser
+from ..._runtime import Array, Bundle, greater, inline, kernel, lesser, wide_vectors
+from ..._runtime.compress import LANES, part_in_order
 from ..nodes import TIE
 from .candidates import NO_GAIN, Search, offer_split, own_nodes
 from .columns import Columns
-from .criteria import split_gain
+from .criteria import most_parted_gain, split_gain
 from .growth import Growth, is_sampled
 from .lists import NodeLists, find_run
 from .noise import LEAST_CREDIT, chance_allowances, sum_noise
 from .problem import Problem, Step, bind_step, weight_of
-from .radix import INDEX_BITS, new_counts, sort_keys
+from .sorting import INDEX_BITS, new_counts, sort_keys
 from .tasks import Findings, Group
 from .thresholds import RANK_SHIFT, SLOT
 from .workspace import Workspace
 
-_INDEX = 2**INDEX_BITS - 1
+_INDEX, _UNRANKED = 2**INDEX_BITS - 1, 2**62
 
 
 class CategoryScan(Bundle):
@@ -38,8 +39,8 @@ class CategoryScan(Bundle):
     first_set: int  # its own rows of `sets` start here, one for each node
     sets: Array  # [row, byte]: a bit for each code, set if it goes left
     codes: Array  # [bin]: its code, or -1 for missing values
-    sums: Array  # [category, channel]
-    bins: Array  # [category]: its bin
+    run_sums: Array  # [category, channel], of a node that has no histogram
+    run_codes: Array  # [category], likewise
     ranking: Array  # sort keys: a category's rounded share, above its index
     spare: Array  # scratch for sorting them
     counts: Array  # likewise
@@ -88,10 +89,10 @@ class CategorySearch:
             first_set=index * len(growth.nodes),
             sets=self.sets,
             codes=table.codes,
-            sums=np.zeros((most_bins, self._example.n_channels)),
-            bins=np.zeros(most_bins, np.int64),
+            run_sums=np.zeros((most_bins, self._example.n_channels)),
+            run_codes=np.zeros(most_bins, table.codes.dtype),
             ranking=np.zeros(most_bins, np.int64),
-            spare=np.zeros(most_bins, np.int64),
+            spare=np.zeros(most_bins + LANES, np.int64),
             counts=new_counts(),
             few_categories=tuning.FEW_CATEGORIES,
             group=index,
@@ -110,15 +111,17 @@ def _search_histograms(
     scan: CategoryScan,
     problem: Problem,
 ) -> None:
+    wide_vectors()
     first, stop = own_nodes(growth, search.nodes)
     for node in range(first, stop):
         state = growth.states[node]
         search.found[node].highest = NO_GAIN
         for column in scan.features:
             if state.open and is_sampled(growth, node, column):
+                feature = columns.features[column]
+                codes = scan.codes[feature.first_bin : feature.first_bin + feature.n_bins]
                 bins = sums[state.place + first_bins[state.resolution, column] :]
-                count = _copy_bins(columns, problem, bins, scan, column)
-                _search_column(growth, problem, search, scan, node, column, count)
+                _search_column(growth, problem, search, scan, node, column, bins, codes)
 
 
 @kernel()
@@ -130,13 +133,15 @@ def _search_lists(
     scan: CategoryScan,
     problem: Problem,
 ) -> None:
+    wide_vectors()
     first, stop = own_nodes(growth, search.nodes)
     for node in range(first, stop):
         search.found[node].highest = NO_GAIN
         for column in scan.features:
             if growth.states[node].open and is_sampled(growth, node, column):
                 count = _sum_run(columns, growth, problem, lists, scan, node, column)
-                _search_column(growth, problem, search, scan, node, column, count)
+                codes = scan.run_codes[:count]
+                _search_column(growth, problem, search, scan, node, column, scan.run_sums, codes)
 
 
 @inline()
@@ -147,33 +152,29 @@ def _search_column(
     scan: CategoryScan,
     node: int,
     column: int,
-    count: int,
+    sums: Array,
+    codes: Array,
 ) -> None:
-    """Offer the splits of the `count` categories in `scan.sums`."""
+    """Offer the splits of the categories that have these codes and `sums[category, channel]`."""
     search.sweep[0].feature, search.sweep[0].holds_missing = column, True
     for label in range(np.int64(problem.n_classes == 2), problem.n_classes):
-        ranking = scan.ranking[: _list_categories(growth, problem, scan, node, count, label)]
+        keys = scan.ranking[: len(codes)]
+        n_ranked, variation, plain_mean = _weigh_categories(
+            growth, problem, sums, node, label, keys
+        )
         credit = scan.least_credits[column]
         if credit < 1:
-            credit = greater(credit, _credit(growth, problem, scan, node, ranking, label))
-        if credit > LEAST_CREDIT:
-            sort_keys(ranking, len(ranking), scan.spare, scan.counts, scan.few_categories)
-            n_left = _offer_prefixes(growth, problem, search, scan, node, ranking, count, credit)
+            chance = _chance(growth, scan, node, label, n_ranked, plain_mean)
+            credit = greater(credit, 1 - chance / greater(variation, TIE))
+        most = most_parted_gain(search, problem, variation + 4 * TIE * len(codes))
+        bar = greater(growth.states[node].floor, search.found[node].highest)
+        if credit > LEAST_CREDIT and most * credit >= bar:
+            part_in_order(keys, keys, -1, _UNRANKED, scan.spare)
+            ranking = keys[:n_ranked]
+            sort_keys(ranking, scan.spare, scan.counts, scan.few_categories)
+            n_left = _offer_prefixes(growth, problem, search, node, sums, codes, ranking, credit)
             if n_left:
-                _record_set(search, scan, node, ranking, n_left, credit)
-
-
-@inline()
-def _copy_bins(
-    columns: Columns, problem: Problem, bins: Array, scan: CategoryScan, column: int
-) -> int:
-    """Take a node's categories from its histogram, and count them."""
-    feature = columns.features[column]
-    for index in range(feature.n_bins):
-        scan.bins[index] = feature.first_bin + index
-        for channel in range(problem.n_channels):
-            scan.sums[index, channel] = bins[index, channel]
-    return feature.n_bins
+                _record_set(search, scan, node, codes, ranking, n_left, credit)
 
 
 @inline()
@@ -192,11 +193,11 @@ def _sum_run(
     for i in range(lists.spans[node, 1] - lists.spans[node, 0]):
         rank = run[i] >> RANK_SHIFT
         if rank != last:
-            scan.bins[count] = feature.first_bin + rank - feature.start
+            scan.run_codes[count] = scan.codes[feature.first_bin + rank - feature.start]
             for channel in range(problem.n_channels):
-                scan.sums[count, channel] = 0.0
+                scan.run_sums[count, channel] = 0.0
             count, last = count + 1, rank
-        load, sums = lists.loads[np.uint64(run[i] & SLOT)], scan.sums[count - 1]
+        load, sums = lists.loads[np.uint64(run[i] & SLOT)], scan.run_sums[count - 1]
         if problem.n_classes == 2:
             sums[0] += (load[0] - load[1]) * weight
             sums[1] += load[1] * weight
@@ -207,38 +208,38 @@ def _sum_run(
     return count
 
 
-@inline()
-def _list_categories(
-    growth: Growth, problem: Problem, scan: CategoryScan, node: int, count: int, label: int
-) -> int:
-    """Key the categories with weight by share, rounded so that rounding errors break no tie."""
-    ranking, n_ranked = scan.ranking, 0
-    for index in range(count):
-        weight = weight_of(problem, scan.sums, index)
-        if weight > TIE * growth.states[node].weight:
-            # Subtraction can leave a sum a little outside its range.
-            share = lesser(greater(scan.sums[index, label] / weight, 0.0), 1.0)
-            ranking[n_ranked] = np.int64(share * 2.0**30 + 0.5) << INDEX_BITS | index
-            n_ranked += 1
-    return n_ranked
+@inline("reassoc", "nsz")
+def _weigh_categories(
+    growth: Growth, problem: Problem, sums: Array, node: int, label: int, keys: Array
+) -> tuple[int, float, float]:
+    """Key each category by a class's share, rounded so that rounding errors break no tie.
 
-
-@inline()
-def _credit(
-    growth: Growth, problem: Problem, scan: CategoryScan, node: int, ranking: Array, label: int
-) -> float:
-    """The part of the variation between the ranked categories that chance does not explain."""
+    Returns the number that have weight to speak of, their variation, and their shares' plain mean.
+    """
+    wide_vectors()
     scale = 1 / growth.states[node].weight
-    mean, variation, plain_mean = growth.totals[node, label] * scale, 0.0, 0.0
-    for key in ranking:
-        share = weight_of(problem, scan.sums, key & _INDEX) * scale
-        own_mean = scan.sums[key & _INDEX, label] * scale / share
-        variation += share * (own_mean - mean) * (own_mean - mean)
-        plain_mean += own_mean / len(ranking)
+    mean, n_ranked, variation, total = growth.totals[node, label] * scale, 0, 0.0, 0.0
+    for index in range(len(keys)):
+        weight = weight_of(problem, sums, index)
+        is_ranked = weight * scale > TIE
+        share = sums[index, label] / weight if is_ranked else mean
+        variation += weight * scale * (share - mean) * (share - mean)
+        n_ranked, total = n_ranked + is_ranked, total + (share if is_ranked else 0.0)
+        # Subtraction can leave a sum a little outside its range.
+        key = np.int64(lesser(greater(share, 0.0), 1.0) * 2.0**30 + 0.5) << INDEX_BITS | index
+        keys[index] = key if is_ranked else _UNRANKED
+    return n_ranked, variation, total / greater(n_ranked, 1)
+
+
+@inline()
+def _chance(
+    growth: Growth, scan: CategoryScan, node: int, label: int, n_ranked: int, plain_mean: float
+) -> float:
+    """The variation between the ranked categories that chance explains."""
+    mean = growth.totals[node, label] / growth.states[node].weight
     # Light rows that have categories to themselves are parted from the rest for nothing.
     skew = greater(plain_mean / greater(mean, TIE), (1 - plain_mean) / greater(1 - mean, TIE))
-    chance = scan.allowances[len(ranking)] * scan.noise[node, label] * skew
-    return 1 - chance / greater(variation, TIE)
+    return scan.allowances[n_ranked] * scan.noise[node, label] * skew
 
 
 @inline()
@@ -246,10 +247,10 @@ def _offer_prefixes(
     growth: Growth,
     problem: Problem,
     search: Search,
-    scan: CategoryScan,
     node: int,
+    sums: Array,
+    codes: Array,
     ranking: Array,
-    count: int,
     credit: float,
 ) -> int:
     """Offer each split of the ranking, and return the length of the last that was recorded, or 0.
@@ -257,13 +258,12 @@ def _offer_prefixes(
     Categories too light to be ranked follow the missing values, and count on their side. If those
     are not ranked either, all take the heavier side, unless the other one needs their rows.
     """
-    last, counting = count - 1, problem.n_channels - 1  # missing values are the last category
-    is_missing_ranked = scan.codes[scan.bins[last]] < 0 and (
-        weight_of(problem, scan.sums, last) > TIE * growth.states[node].weight
-    )
+    last, counting = len(codes) - 1, problem.n_channels - 1  # missing values come last
+    scale = 1 / growth.states[node].weight
+    is_missing_ranked = codes[last] < 0 and weight_of(problem, sums, last) * scale > TIE
     n_rows = n_light = growth.totals[node, counting]
     for rank in range(len(ranking) if problem.min_leaf > 1 else 0):
-        n_light -= scan.sums[ranking[rank] & _INDEX, counting]
+        n_light -= sums[ranking[rank] & _INDEX, counting]
     n_left, has_passed_last = 0, False
     for channel in range(problem.n_channels):
         search.left[channel] = 0.0
@@ -271,7 +271,7 @@ def _offer_prefixes(
         index = ranking[rank] & _INDEX
         has_passed_last |= index == last
         for channel in range(problem.n_channels):
-            search.left[channel] += scan.sums[index, channel]
+            search.left[channel] += sums[index, channel]
         gain, share = split_gain(search, growth, problem, node)
         gain *= credit
         if gain <= search.found[node].highest:
@@ -290,7 +290,13 @@ def _offer_prefixes(
 
 @inline()
 def _record_set(
-    search: Search, scan: CategoryScan, node: int, ranking: Array, n_left: int, credit: float
+    search: Search,
+    scan: CategoryScan,
+    node: int,
+    codes: Array,
+    ranking: Array,
+    n_left: int,
+    credit: float,
 ) -> None:
     """Complete the recorded candidate. Every code that is not ranked follows the missing values."""
     found, bits = search.found[node], scan.sets[scan.first_set + node]
@@ -298,5 +304,5 @@ def _record_set(
     for byte in range(len(bits)):
         bits[byte] = 255 * found.missing_left
     for key in ranking[n_left:] if found.missing_left else ranking[:n_left]:
-        code = scan.codes[scan.bins[key & _INDEX]]
+        code = codes[key & _INDEX]
         bits[code >> 3] ^= 1 << (code & 7)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._runtime import Array, Bundle, greater, inline, kernel, wide_vectors
+from ..._runtime import Array, Bundle, inline, kernel, wide_vectors
 from ..._runtime.compress import part_in_order
 from ..._runtime.masks import MASK_WIDTH, lowest_bit, mask_within
 from .columns import Columns
@@ -55,8 +55,8 @@ def _look_up_sides(
         for i in range(count):
             row = np.uint64(rows[i] if node else first + i)
             code = codes[ranks[row] if shift else column[row]]
-            is_outside = bits[np.uint32(greater(code, 0)) >> 3] >> (code & 7) & 1 == 0
-            sides[i] = missing_right if code < 0 else is_outside
+            byte = np.uint32((code >> 3) + (code < 0))  # `greater` would become a branch here
+            sides[i] = missing_right if code < 0 else ~bits[byte] >> (code & 7) & 1
         return
     grades, cut_grade = move.grades, np.uint8(state.cut_bin >> shift)
     if node:

@@ -8,6 +8,9 @@ end of each bin, and `scan.bounds` with a bound on the gain inside it. Both star
 
 `most_gain(search, share)` bounds the gain of any split with at most that share on one side.
 
+`most_parted_gain(search, problem, variation)` bounds the gain of any split of some categories,
+given the variation of one class between them (see `noise.py`). It may be infinite.
+
 `surplus(search, problem, screen, bar)` is a quick test, which is negative only if the gain is below
 `bar`. For more than two classes, `open_screen(search, growth, problem, node, left)` starts its
 `screen`, and `with_row(search, screen, added, part, prior)` adds a row of share `added` whose class
@@ -29,6 +32,7 @@ weigh_edges = switch(
     "criterion", [file.weigh_edges for file in _FILES], "contract", "reassoc", "nnan", "nsz"
 )
 most_gain = switch("criterion", [file.most_gain for file in _FILES])
+most_parted_gain = switch("criterion", [file.most_parted_gain for file in _FILES])
 open_screen = switch("criterion", [file.open_screen for file in _FILES])
 with_row = switch("criterion", [file.with_row for file in _FILES], "contract")
 surplus = switch("criterion", [file.surplus for file in _FILES], "contract", "nnan", "nsz")

@@ -78,6 +78,10 @@ def most_gain(search: Search, share: float) -> float:
     return -_term(lesser(share + TIE, 0.5), 1.0)
 
 
+def most_parted_gain(search: Search, problem: Problem, variation: float) -> float:
+    return math.inf
+
+
 def open_screen(search: Search, growth: Growth, problem: Problem, node: int, left: Array) -> Screen:
     share, terms = _sum_terms(growth, problem, node, left)
     return share, terms, 0.0, 0.0

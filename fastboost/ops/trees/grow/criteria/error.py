@@ -4,6 +4,8 @@ Let all weights be shares of the node's. With class weights L on the left and T 
 the gain is max L + max (T - L) - max T.
 """
 
+import math
+
 from ...._runtime import Array, greater, wide_vectors
 from ...nodes import TIE
 from ..bin_scan import BinScan
@@ -47,6 +49,10 @@ def weigh_edges(
 
 def most_gain(search: Search, share: float) -> float:
     return share
+
+
+def most_parted_gain(search: Search, problem: Problem, variation: float) -> float:
+    return math.inf
 
 
 def open_screen(search: Search, growth: Growth, problem: Problem, node: int, left: Array) -> Screen:

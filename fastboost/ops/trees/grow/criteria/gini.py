@@ -86,6 +86,11 @@ def most_gain(search: Search, share: float) -> float:
     return 2 * share
 
 
+def most_parted_gain(search: Search, problem: Problem, variation: float) -> float:
+    """No split gains more than giving each category a leaf."""
+    return 2 * variation if problem.n_classes == 2 else math.inf
+
+
 def open_screen(search: Search, growth: Growth, problem: Problem, node: int, left: Array) -> Screen:
     totals, scale = growth.totals[node], 1 / growth.states[node].weight
     share = squares = overlap = purity = 0.0

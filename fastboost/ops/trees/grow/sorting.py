@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._runtime import Array, inline
+from ..._runtime import Array, inline, wide_vectors
 
 INDEX_BITS = 16
 
@@ -12,15 +12,24 @@ def new_counts() -> Array:
 
 
 @inline()
-def sort_keys(keys: Array, count: int, spare: Array, counts: Array, few: int) -> None:
-    """Sort the first keys, each a 32-bit number above an index. The indices start out ascending."""
+def sort_few(unsorted: Array, out: Array) -> None:
+    """Place distinct keys by counting the lesser ones, which vectorises and has no branch."""
+    wide_vectors()
+    for i in range(len(unsorted)):
+        key, place = unsorted[i], 0
+        for j in range(len(unsorted)):
+            place += unsorted[j] < key
+        out[np.uint64(place)] = key
+
+
+@inline()
+def sort_keys(keys: Array, spare: Array, counts: Array, few: int) -> None:
+    """Sort keys that are each a 32-bit number above an index. The indices start out ascending."""
+    count = len(keys)
     if count <= few:
-        for i in range(1, count):
-            key, j = keys[i], i
-            while j and keys[j - 1] > key:
-                keys[j] = keys[j - 1]
-                j -= 1
-            keys[j] = key
+        for i in range(count):
+            spare[i] = keys[i]
+        sort_few(spare[:count], keys)
         return
     for digit in range(4):
         for value in range(256):
