@@ -260,7 +260,8 @@ def row_space_pays(
         return False
     if n_rows < SKETCH_FROM_ROWS:
         return True
-    return n_problems * loss_weight >= 8 * n_rows and (n_problems > 3 or stiff_share() > 0.6)
+    least_weight = n_rows * (8 if n_rows < 1.25 * n_unknowns else 24)
+    return n_problems * loss_weight >= least_weight and (n_problems > 3 or stiff_share() > 0.6)
 
 
 def most_dual_sweeps(n_rows: int) -> int:

@@ -208,7 +208,7 @@ def _sum_run(
     return count
 
 
-@inline("reassoc", "nsz")
+@inline()
 def _weigh_categories(
     growth: Growth, problem: Problem, sums: Array, node: int, label: int, keys: Array
 ) -> tuple[int, float, float]:
@@ -216,18 +216,18 @@ def _weigh_categories(
 
     Returns the number that have weight to speak of, their variation, and their shares' plain mean.
     """
-    wide_vectors()
-    scale = 1 / growth.states[node].weight
+    scale, least = 1 / growth.states[node].weight, TIE * growth.states[node].weight
     mean, n_ranked, variation, total = growth.totals[node, label] * scale, 0, 0.0, 0.0
     for index in range(len(keys)):
         weight = weight_of(problem, sums, index)
-        is_ranked = weight * scale > TIE
-        share = sums[index, label] / weight if is_ranked else mean
-        variation += weight * scale * (share - mean) * (share - mean)
-        n_ranked, total = n_ranked + is_ranked, total + (share if is_ranked else 0.0)
+        is_ranked = weight > least
+        # Products stand in for selects, which would become branches that cannot be predicted.
+        share = sums[index, label] / greater(weight, least)
+        variation += is_ranked * weight * scale * (share - mean) * (share - mean)
+        n_ranked, total = n_ranked + is_ranked, total + is_ranked * share
         # Subtraction can leave a sum a little outside its range.
-        key = np.int64(lesser(greater(share, 0.0), 1.0) * 2.0**30 + 0.5) << INDEX_BITS | index
-        keys[index] = key if is_ranked else _UNRANKED
+        rounded = np.int64(lesser(greater(share, 0.0), 1.0) * 2.0**30 + 0.5)
+        keys[index] = rounded << INDEX_BITS | index | _UNRANKED * (not is_ranked)
     return n_ranked, variation, total / greater(n_ranked, 1)
 
 
@@ -259,8 +259,8 @@ def _offer_prefixes(
     are not ranked either, all take the heavier side, unless the other one needs their rows.
     """
     last, counting = len(codes) - 1, problem.n_channels - 1  # missing values come last
-    scale = 1 / growth.states[node].weight
-    is_missing_ranked = codes[last] < 0 and weight_of(problem, sums, last) * scale > TIE
+    least = TIE * growth.states[node].weight
+    is_missing_ranked = codes[last] < 0 and weight_of(problem, sums, last) > least
     n_rows = n_light = growth.totals[node, counting]
     for rank in range(len(ranking) if problem.min_leaf > 1 else 0):
         n_light -= sums[ranking[rank] & _INDEX, counting]
