@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ... import tuning
-from ..._runtime import Array, Bundle, inline, lesser, spliced, wide_vectors
+from ..._runtime import Array, Bundle, Constant, inline, lesser, spliced, wide_vectors
 from ..._runtime.masks import MASK_WIDTH, lowest_bit, mask_within
+from ..._runtime.switch import switch
 from .candidates import Search
 from .columns import ROW, Columns
-from .growth import Growth
+from .growth import Growth, is_for_stumps
 from .histograms import Reading
 from .problem import Problem
 from .ranks import Ranks, next_rank
@@ -25,6 +26,7 @@ from .thresholds import RANK_SHIFT, SLOT, Loads, load_of, load_scales, new_loads
 class BinRows(Bundle):
     """One task's scratch."""
 
+    is_for_stumps: int  # if so, what only the root's children need is not compiled
     reading: Reading
     ranks: Ranks  # the table's, or none
     grades: Array  # of the node's rows, which are then in `reading.rows`
@@ -36,9 +38,10 @@ class BinRows(Bundle):
     most_sorted: int  # `tuning.MOST_SORTED`
 
 
-def new_bin_rows(reading: Reading, ranks: Ranks) -> BinRows:
+def new_bin_rows(growth: Growth, reading: Reading, ranks: Ranks) -> BinRows:
     size = tuning.GATHERED_ROWS
     return BinRows(
+        Constant(is_for_stumps(growth)),
         reading,
         ranks,
         grades=np.empty(size + MASK_WIDTH, np.uint8),
@@ -68,8 +71,7 @@ def offer_inside(
     is_small = n_rows <= lesser(inside.most_rows_per_position * (stop - start), len(inside.entries))
     if is_small and node > 0 and len(inside.ranks.shifts):
         column = search.sweep[0].feature
-        _hold_grades(problem, inside, node, column)
-        count = _sort_own_rows(columns, inside, column, first_bin, last_bin)
+        count = _sort_rows(inside, columns, problem, node, column, first_bin, last_bin)
     rank = last = -1
     while start < stop:
         if count < 0:
@@ -120,12 +122,18 @@ def _hold_grades(problem: Problem, inside: BinRows, node: int, column: int) -> N
         inside.held[0] = column
 
 
-@inline()
 def _sort_own_rows(
-    columns: Columns, inside: BinRows, column: int, first_bin: int, last_bin: int
+    inside: BinRows,
+    columns: Columns,
+    problem: Problem,
+    node: int,
+    column: int,
+    first_bin: int,
+    last_bin: int,
 ) -> int:
-    """Fill `entries` from the held grades, and count them; -1 if they are too many to sort."""
+    """Fill `entries` from the node's grades, and count them; -1 if they are too many to sort."""
     wide_vectors()
+    _hold_grades(problem, inside, node, column)
     feature, shift = columns.features[column], inside.ranks.shifts[column]
     low, high = first_bin - feature.first_bin >> shift, last_bin - feature.first_bin >> shift
     start, stop = columns.bin_start[first_bin], columns.bin_stop[last_bin]
@@ -141,3 +149,6 @@ def _sort_own_rows(
             return -1
     sort_few(unsorted[:count], inside.entries)
     return count
+
+
+_sort_rows = switch("is_for_stumps", [_sort_own_rows, lambda *_: -1])

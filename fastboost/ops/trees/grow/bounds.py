@@ -37,7 +37,7 @@ def search_bins(
     for left in range(first, stop, 2):
         end = lesser(left + 2, stop)  # the root has no sibling
         if not growth.level[0].is_filled:
-            complete_histograms(growth, problem, histograms, inside.reading, search, left, end)
+            complete_histograms(growth, problem, histograms, inside, search, left, end)
         for node in range(left, end):
             search.found[node].highest = NO_GAIN
             if growth.states[node].open:

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..._runtime import Array, add_lanes, inline, lesser, spliced, wide_vectors
+from ..._runtime.switch import switch
+from .bin_rows import BinRows
 from .candidates import Search
 from .growth import Growth, target_scale
-from .histograms import Histograms, Reading, cells_of, fill_stripe, place_of_stripe
+from .histograms import Histograms, cells_of, fill_stripe, place_of_stripe
 from .problem import Problem
 from .resolutions import Resolutions
 
@@ -15,16 +17,16 @@ def complete_histograms(
     growth: Growth,
     problem: Problem,
     histograms: Histograms,
-    reading: Reading,
+    inside: BinRows,
     search: Search,
     first_node: int,
     stop_node: int,
 ) -> None:
     """Of two siblings, or the root. Unless they were read ahead, a task has whole panels."""
-    first, stop, resolutions = search.first_feature, search.stop_feature, reading.resolutions
+    first, stop, reading = search.first_feature, search.stop_feature, inside.reading
     for node in range(first_node, stop_node):
         state = growth.states[node]
-        firsts = resolutions.first_bins[state.resolution]
+        firsts = reading.resolutions.first_bins[state.resolution]
         if state.n_stripes >= growth.level[0].ahead_from:
             for stripe in range(1, state.n_stripes):
                 place = place_of_stripe(state, stripe, firsts[-1])
@@ -40,7 +42,7 @@ def complete_histograms(
                     _add_stripe(problem, histograms, firsts, state.place, place, low, high)
     for node in range(first_node, stop_node):
         if growth.states[node].subtracted:
-            _subtract_sibling(growth, problem, histograms, resolutions, node, first, stop)
+            _subtract(inside, growth, problem, histograms, node, first, stop)
 
 
 @inline()
@@ -61,18 +63,18 @@ def _add_stripe(
         line[i] += stripe[i]
 
 
-@inline()
 def _subtract_sibling(
+    inside: BinRows,
     growth: Growth,
     problem: Problem,
     histograms: Histograms,
-    resolutions: Resolutions,
     node: int,
     first: int,
     stop: int,
 ) -> None:
     """Make a node's histogram its parent's less its sibling's, for some features."""
     wide_vectors()
+    resolutions = inside.reading.resolutions
     own, rest = growth.states[node], growth.states[node + 1 if node % 2 else node - 1]
     whole, firsts = growth.states[own.parent], resolutions.first_bins[own.resolution]
     line = histograms.cells[cells_of(problem, firsts, own.place, first, stop)]
@@ -92,6 +94,9 @@ def _subtract_sibling(
         less = _restate(sibling[i], sibling[i + 1], sibling[i + 3], c, d)
         line[i], line[i + 1] = weight - less[0] - (part - less[1]), part - less[1]
         line[i + 2], line[i + 3] = line[i + 2] - sibling[i + 2], squares - less[2]
+
+
+_subtract = switch("is_for_stumps", [_subtract_sibling, lambda *_: None])
 
 
 @inline()

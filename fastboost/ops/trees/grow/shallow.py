@@ -114,7 +114,7 @@ class HistogramSearch:
         scratch = (
             self._findings.new_search(index, group, nodes, is_categorical=False),
             new_bin_scan(columns.features[slice(*group)], space.example.n_channels),
-            new_bin_rows(self._new_reading(), space.ranks),
+            new_bin_rows(space.growth, self._new_reading(), space.ranks),
         )
         shared = columns, space.growth, self.histograms
         task = [bind_step(search_bins, *shared, *scratch, space.example)]
