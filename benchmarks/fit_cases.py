@@ -139,9 +139,8 @@ def tree_cases() -> Iterator[Case]:
             )
     for name in filter(data.has_table, ("adult", "mushroom")):
         prepare = partial(fit_trees, partial(data.table, name, "frame"), 1)
-        rivals = tuple(
-            rival for rival in BOOSTERS if rival != "CatBoost"
-        )  # it refuses missing categories
+        # CatBoost refuses missing categories.
+        rivals = tuple(rival for rival in BOOSTERS if rival != "CatBoost")
         yield Case(f"fit stumps, {name} as a frame", prepare, rivals, {"boosters": 1}, True)
     sources = {"10 classes, 10,000 × 20": partial(data.clusters, 10_000, 20, 10)}
     sources |= {

@@ -43,9 +43,8 @@ class Case:
     name: str
     prepare: Callable[[str], AnyRun]
     rivals: tuple[str, ...]
-    targets: dict[str, float] = field(
-        default_factory=dict
-    )  # least speed-up, by rival or "boosters"
+    # The least speed-up, by rival or "boosters".
+    targets: dict[str, float] = field(default_factory=dict)
     is_slow: bool = False  # left out of ASV and the short run
 
     @property

@@ -82,10 +82,8 @@ def _pilot_ratios(
         # The ratio settles early, so a quarter of the rounds will do.
         pilot = fit_pilot(rows, stops[max(len(stops) - 2, 0)])
         reached = sorted({min(stop, pilot.n_rounds) for stop in stops} - {0})
-        stages, held_out = (
-            _stages(pilot, _sample(rows), reached),
-            _scores_at(pilot, others, reached),
-        )
+        stages = _stages(pilot, _sample(rows), reached)
+        held_out = _scores_at(pilot, others, reached)
         ratios = [
             _best_temperature(scores, others) / stage.scale
             for stage, scores in zip(stages, held_out, strict=True)

@@ -19,19 +19,18 @@ from ..boosting.run import Monitor, Recipe
 from ..boosting.settings import Settings
 from ..boosting.variants import Variant
 from ..data import is_lazy
-from ..learners.foreign import ForeignLearner
 from ..learners.protocol import Learner
-from ..model.additive import GradientEnsemble
 from ..model.ensemble import ALPHA, ERROR, NORMALIZER, Ensemble
 from ..model.explanations import Explanation, explain
 from ..model.rules import rules
 from ..ops import _checks as checks
 from ..ops._runtime import Array, read_only
 from .adapters import adapt
-from .base import Estimator, draw_seed, measure, read_more_rows, read_task
+from .base import Estimator, draw_seed, measure, naming_columns, read_more_rows, read_task
 from .callbacks import Callbacks, progress_bar
 from .members import check_stored_members, members_of
 from .validation import Given, set_aside
+from .warm_start import continuing_recipe
 lazy from ..interop.dask.fit import prepare_on_cluster
 
 _SETTINGS = (
@@ -91,8 +90,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         earlier = self._earlier()
         recipe = self._recipe(earlier.seed if earlier else draw_seed(self.random_state))
         if earlier:
-            recipe = _keep_learner(earlier, recipe, self._weak_estimator())
-            _check_same_recipe(earlier, recipe)
+            recipe = continuing_recipe(earlier, recipe, self._weak_estimator())
         given = _without_none(X_val=X_val, y_val=y_val, sample_weight_val=sample_weight_val)
         prepare: Callable[..., Any] = partial(self._prepare, recipe)
         if is_lazy(X):
@@ -304,7 +302,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
     def _respond_in_stages(self, X: Any, response: str) -> Iterator[Array]:
         if is_lazy(X):
             return (self.truncated(n + 1)._respond(X, response) for n in range(len(self)))
-        return self._model.staged_responses(self._read(X), response)
+        return _named_stages(self._model, self._read(X), response)
 
     def _make_recipe(self, seed: int, algorithm: Any, **settings: Any) -> Recipe:
         variant = self._variant(algorithm)
@@ -332,28 +330,10 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         raise NotImplementedError
 
 
+def _named_stages(fitted: Ensemble, X: Any, response: str) -> Iterator[Array]:
+    with naming_columns(fitted):
+        yield from fitted.staged_responses(X, response)
+
+
 def _without_none(**arguments: Any) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not None}
-
-
-def _keep_learner(earlier: Ensemble, recipe: Recipe, estimator: Any) -> Recipe:
-    """Rounds that scikit-learn's tree fitted itself, as in older releases, are continued by it."""
-    first = earlier.members.estimators[0] if earlier.estimator is None else None
-    was_foreign = type(first) is type(estimator)
-    if was_foreign and not recipe.settings.l2_regularization:
-        return recipe._replace(learner=ForeignLearner(estimator, earlier.seed), estimator=None)
-    return recipe
-
-
-def _check_same_recipe(earlier: Ensemble, recipe: Recipe) -> None:
-    was, now = earlier.variant, recipe.algorithm
-    is_same_variant = was == now if isinstance(was, str) else type(was) is type(now)
-    if isinstance(earlier, GradientEnsemble):
-        is_same_variant &= earlier.quantile == getattr(recipe.variant, "quantile", None)
-    if not is_same_variant or type(earlier.estimator) is not type(recipe.estimator):
-        raise ValueError("warm_start needs the same variant and kind of learner as before")
-    if recipe.settings.n_estimators < earlier.n_rounds:
-        raise ValueError(
-            f"n_estimators={recipe.settings.n_estimators} is below the {earlier.n_rounds} rounds "
-            "that warm_start builds on"
-        )

@@ -1,6 +1,7 @@
 """What every estimator shares: it holds one fitted value, and asks it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -83,11 +84,8 @@ class Estimator(BaseEstimator):
         return self._model.schema.read(X, type(self).__name__)
 
     def _scores(self, X: Any) -> Array:
-        try:
+        with naming_columns(self._model):
             return self._model.scores(self._read(X))
-        except BadCellError as error:  # kernels find it as they read, and know no names
-            kind, column = error.args
-            raise BadCellError(kind, self._model.schema.labels[column]) from None
 
     def _respond(self, X: Any, response: str) -> Array:
         fitted = self._model
@@ -286,3 +284,13 @@ def read_more_rows(
         targets = encode_known(classes, targets, weights > 0)
     total = float(weights.sum())
     return Task(schema, values, targets, classes, classes, weights / total, total, "class")
+
+
+@contextmanager
+def naming_columns(fitted: Any) -> Iterator[None]:
+    """Kernels find a bad cell as they read, and know its column only by number."""
+    try:
+        yield
+    except BadCellError as error:
+        kind, column = error.args
+        raise BadCellError(kind, fitted.schema.labels[column]) from None

@@ -17,7 +17,7 @@ from ..ops._checks import check_choice
 from ..ops._runtime import Array
 from ..ops.trees.grow.criteria import CLASS_CRITERIA
 from ..ops.trees.grow.settings import TreeSettings
-from .base import WeakEstimator
+from .base import WeakEstimator, naming_columns
 
 _SHAPE = [field.name for field in fields(TreeSettings) if field.name != "criterion"]
 
@@ -50,7 +50,8 @@ class BaseTree(WeakEstimator):
         """
         if is_lazy(X):
             return self._lazily("apply", np.zeros(0, np.intp), X)
-        return self._model.members.forest.find_leaves(self._read(X))
+        with naming_columns(self._model):
+            return self._model.members.forest.find_leaves(self._read(X))
 
     def explain(self, X: Any, background: Any) -> Explanation:
         """Give each feature's exact SHAP value.

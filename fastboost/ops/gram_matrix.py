@@ -250,11 +250,9 @@ def _gaussian_from_products(
     stop: int,
 ) -> None:
     wide_vectors()
-    norms, zero, safe = (
-        centers.half_norms[start:stop],
-        out.dtype.type(0),
-        out.dtype.type(safe_norms),
-    )
+    norms = centers.half_norms[start:stop]
+    zero = out.dtype.type(0)
+    safe = out.dtype.type(safe_norms)
     least, slack = out.dtype.type(least_exponent), out.dtype.type(rounding)
     for row in range(len(out)):
         line, norm, is_doubtful = out[row, start:stop], rows.half_norms[row], False

@@ -44,10 +44,8 @@ def _softmax_rows(first: int, stop: int, scores: Array, slope: float, out: Array
     wide_vectors()
     n_classes = out.shape[1]
     for start in range(first, stop, 256):
-        block, shares = (
-            scores[start : lesser(start + 256, stop)],
-            out[start : lesser(start + 256, stop)],
-        )
+        block = scores[start : lesser(start + 256, stop)]
+        shares = out[start : lesser(start + 256, stop)]
         flat = shares.reshape(shares.size)
         if n_classes == 2:
             leads = block.reshape(len(block))

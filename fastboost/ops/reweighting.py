@@ -33,15 +33,11 @@ def tally(leaves: Array, labels: Array, weights: Array, totals: Array) -> None:
             one, other = leaves.dtype.type(leaf), leaves.dtype.type(leaf + 1)
             a = b = c = d = 0.0
             for row in range(len(block_weights)):
-                weight, place, second = (
-                    block_weights[row],
-                    block_leaves[row],
-                    block_labels[row] != 0,
-                )
-                first_weight, second_weight = (
-                    (0.0 if second else weight),
-                    (weight if second else 0.0),
-                )
+                weight = block_weights[row]
+                place = block_leaves[row]
+                second = block_labels[row] != 0
+                first_weight = 0.0 if second else weight
+                second_weight = weight if second else 0.0
                 a += first_weight if place == one else 0.0
                 b += second_weight if place == one else 0.0
                 c += first_weight if place == other else 0.0

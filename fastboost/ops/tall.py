@@ -74,10 +74,8 @@ def add_outer_products(tall: Array, weights: Array, scale: Array, out: Array) ->
     cost = len(rows) * size * (size / 50 + 1)
     n_parts = max(1, min(task_count(cost, len(rows)), 2**26 // size**2, get_num_threads()))
     sums = [out, *np.zeros((n_parts - 1, size, size))]
-    height, arguments = (
-        max(_BLOCK_CELLS // size, 1024),
-        (read_only(tall), read_only(weights), scale),
-    )
+    height = max(_BLOCK_CELLS // size, 1024)
+    arguments = read_only(tall), read_only(weights), scale
 
     def add_part(part: int) -> None:
         share = rows[len(rows) * part // n_parts : len(rows) * (part + 1) // n_parts]

@@ -88,10 +88,10 @@ def boost(
         if alpha > 700 or (error == 0 and wrong.any()):  # boosting has diverged
             break
         weights = weights * np.exp(np.where(wrong, alpha, -alpha))
-        for record, entry in zip(
-            ensemble[1:], (hypothesis, alpha, error, weights.sum()), strict=True
-        ):
-            record.append(entry)  # type: ignore[attr-defined]
+        ensemble.hypotheses.append(hypothesis)
+        ensemble.alphas.append(alpha)
+        ensemble.errors.append(error)
+        ensemble.normalizers.append(weights.sum())
         if error == 0:
             break
         weights /= weights.sum()

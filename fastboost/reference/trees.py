@@ -11,6 +11,8 @@ from .splits import TIE, Rules, Split, best_split, entropy
 
 _MODULUS = 2**31 - 1
 
+type _Bounds = tuple[float, float]
+
 
 class Stump(NamedTuple):
     feature: int
@@ -104,82 +106,32 @@ def grow_tree(
     Node
         The root, with `value`, `split`, `left` and `right`.
     """
-    n_features, rng = X.shape[1], np.random.default_rng(random_state)
-    ranks, zeros = rng.permutation(n_features), np.zeros(n_features, int)
-    counts, directions = (
-        zeros if a is None else np.asarray(a) for a in (n_categories, monotonic_cst)
+    rng, zeros = np.random.default_rng(random_state), np.zeros(X.shape[1], int)
+    grower = _Grower(
+        X,
+        targets,
+        weights,
+        n_classes,
+        max_depth,
+        criterion,
+        min_samples_leaf,
+        min_weight_fraction_leaf,
+        min_samples_split,
+        min_impurity_decrease,
+        max_features=max_features or X.shape[1],
+        needs_decreases=bool(max_leaf_nodes or min_impurity_decrease),
+        directions=zeros if monotonic_cst is None else np.asarray(monotonic_cst),
+        n_categories=zeros if n_categories is None else np.asarray(n_categories),
+        order=np.argsort(X.T, axis=1) if order is None else order,
+        feature_ranks=rng.permutation(X.shape[1]),
     )
-    by_value = np.argsort(X.T, axis=1) if order is None else order
-    outcomes = (
-        targets[None] if n_classes is None else targets == np.arange(max(n_classes, 2))[:, None]
-    )
-    total, unit = weights.sum(), np.ptp(targets[weights > 0]) ** 2 if n_classes is None else 1.0
-
-    def search(leaf: _Leaf) -> _Leaf:
-        own = weights * leaf.rows
-        if len(leaf.path) >= max_depth or np.count_nonzero(own) < min_samples_split:
-            return leaf
-        sums, bounds = own * outcomes, leaf.bounds
-        if n_classes is None:
-            # The Gini gain of these two columns is proportional to the fall in squared error.
-            low, span = targets[own > 0].min(), np.ptp(targets[own > 0]) or 1.0
-            shares, bounds = (
-                (targets - low) / span,
-                ((bounds[0] - low) / span, (bounds[1] - low) / span),
-            )
-            sums = np.stack((own * (1 - shares), own * shares))
-        least_share = max(TIE, min_weight_fraction_leaf * total / own.sum() - TIE)
-        ranked, size = (
-            by_value[own[by_value] > 0].reshape(n_features, -1),
-            max_features or n_features,
-        )
-        while leaf.split is None and size < 2 * n_features:
-            window = (ranks - leaf.draw) % n_features < size
-            rules = Rules(criterion, min_samples_leaf, least_share, window, directions, bounds)
-            leaf.split, size = best_split(X, sums, ranked, counts, rules), 2 * size
-        if leaf.split and (max_leaf_nodes or min_impurity_decrease):
-            left = _goes_left(leaf.split, X)
-            whole, *sides = (
-                _impurity(outcomes, own * rows, criterion) for rows in (1, left, ~left)
-            )
-            leaf.decrease = max(whole - sum(sides), 0.0) / total
-            leaf.split = leaf.split if leaf.decrease >= min_impurity_decrease * (1 - TIE) else None
-        return leaf
-
-    def mean(rows: NDArray[Any]) -> float:
-        return float(np.average(outcomes[-1], weights=weights * rows))
-
-    def finish(leaf: _Leaf) -> Node:
-        own, share = weights * leaf.rows, np.clip(mean(leaf.rows), *leaf.bounds)
-        value = share if n_classes is None else outcomes[:n_classes] @ own
-        if n_classes and directions.any():
-            value = np.array([1 - share, share]) * own.sum()
-        return (
-            Node(value, leaf.split, *map(finish, leaf.children)) if leaf.children else Node(value)
-        )
-
-    root = search(
-        _Leaf(np.ones(len(X), bool), (), (-math.inf, math.inf), int(rng.integers(_MODULUS)))
-    )
-    leaves, steps = [root], 2**36 * (1 + (n_classes is None)) / (unit or 1.0)
+    root = _Leaf(np.ones(len(X), bool), (), (-math.inf, math.inf), int(rng.integers(_MODULUS)))
+    leaves = [grower.search(root)]
     while len(leaves) != max_leaf_nodes and (able := [leaf for leaf in leaves if leaf.split]):
-        best = min(
-            able, key=lambda leaf: (-round(leaf.decrease * steps), len(leaf.path), leaf.path)
-        )
-        assert best.split
-        left = _goes_left(best.split, X)
-        sides = best.rows & left, best.rows & ~left
-        middle, (lowest, highest) = mean(sides[0]) / 2 + mean(sides[1]) / 2, best.bounds
-        direction = directions[best.split.feature]
-        ranges = (
-            [(lowest, middle), (middle, highest)][::direction] if direction else [best.bounds] * 2
-        )
-        draws = [(best.draw + step) * 48271 % _MODULUS for step in (1, 2)]
-        best.children = tuple(
-            search(_Leaf(sides[i], (*best.path, i), ranges[i], draws[i])) for i in range(2)
-        )
+        best = min(able, key=grower.priority)
+        best.children = tuple(map(grower.search, grower.part(best)))
         leaves = [leaf for leaf in leaves if leaf is not best] + list(best.children)
-    return finish(root)
+    return grower.finish(root)
 
 
 @dataclass
@@ -188,11 +140,105 @@ class _Leaf:
 
     rows: NDArray[Any]  # a mask
     path: tuple[int, ...]  # 0 for each step to the left, and 1 to the right
-    bounds: tuple[float, float]  # on its mean target, or its share of class 1
+    bounds: _Bounds  # on its mean target, or its share of class 1
     draw: int  # a random number, which places its window in the shuffled features
     split: Split | None = None
     decrease: float = 0.0
     children: tuple[_Leaf, ...] = ()
+
+
+@dataclass
+class _Grower:
+    """The steps of `grow_tree`, which describes most of the fields."""
+
+    X: NDArray[Any]
+    targets: NDArray[Any]
+    weights: NDArray[Any]
+    n_classes: int | None
+    max_depth: int
+    criterion: str
+    min_leaf: int
+    min_fraction: float
+    min_split: int
+    min_decrease: float
+    max_features: int
+    needs_decreases: bool
+    directions: NDArray[Any]
+    n_categories: NDArray[Any]
+    order: NDArray[Any]
+    feature_ranks: NDArray[Any]  # each one's place in this tree's shuffle
+
+    def __post_init__(self) -> None:
+        # Decreases are compared in whole steps, so that rounding breaks no tie.
+        if self.n_classes is None:
+            self.outcomes = self.targets[None]
+            self.steps_per_unit = 2**37 / (np.ptp(self.targets[self.weights > 0]) ** 2 or 1.0)
+        else:
+            self.outcomes = self.targets == np.arange(max(self.n_classes, 2))[:, None]
+            self.steps_per_unit = 2**36
+
+    def search(self, leaf: _Leaf) -> _Leaf:
+        """Give a leaf its best split, if it may have one."""
+        own, total = self.weights * leaf.rows, self.weights.sum()
+        if len(leaf.path) >= self.max_depth or np.count_nonzero(own) < self.min_split:
+            return leaf
+        sums, bounds = self._class_weights(own, leaf.bounds)
+        least_share = max(TIE, self.min_fraction * total / own.sum() - TIE)
+        n_features, size = self.X.shape[1], self.max_features
+        ranked = self.order[own[self.order] > 0].reshape(n_features, -1)
+        while leaf.split is None and size < 2 * n_features:
+            window = (self.feature_ranks - leaf.draw) % n_features < size
+            rules = Rules(
+                self.criterion, self.min_leaf, least_share, window, self.directions, bounds
+            )
+            leaf.split, size = best_split(self.X, sums, ranked, self.n_categories, rules), 2 * size
+        if leaf.split and self.needs_decreases:
+            left = _goes_left(leaf.split, self.X)
+            parts = own, own * left, own * ~left
+            whole, *sides = (_impurity(self.outcomes, part, self.criterion) for part in parts)
+            leaf.decrease = max(whole - sum(sides), 0.0) / total
+            if leaf.decrease < self.min_decrease * (1 - TIE):
+                leaf.split = None
+        return leaf
+
+    def priority(self, leaf: _Leaf) -> tuple[Any, ...]:
+        """The least is split first."""
+        return -round(leaf.decrease * self.steps_per_unit), len(leaf.path), leaf.path
+
+    def part(self, leaf: _Leaf) -> list[_Leaf]:
+        assert leaf.split
+        left = _goes_left(leaf.split, self.X)
+        sides, ranges = (leaf.rows & left, leaf.rows & ~left), [leaf.bounds] * 2
+        if direction := self.directions[leaf.split.feature]:
+            middle = self._mean(sides[0]) / 2 + self._mean(sides[1]) / 2
+            ranges = [(leaf.bounds[0], middle), (middle, leaf.bounds[1])][::direction]
+        draws = [(leaf.draw + step) * 48271 % _MODULUS for step in (1, 2)]
+        return [_Leaf(sides[i], (*leaf.path, i), ranges[i], draws[i]) for i in range(2)]
+
+    def finish(self, leaf: _Leaf) -> Node:
+        own, mean = self.weights * leaf.rows, np.clip(self._mean(leaf.rows), *leaf.bounds)
+        if self.n_classes is None:
+            value = mean
+        elif self.directions.any():
+            value = np.array([1 - mean, mean]) * own.sum()
+        else:
+            value = self.outcomes[: self.n_classes] @ own
+        if not leaf.children:
+            return Node(value)
+        return Node(value, leaf.split, *map(self.finish, leaf.children))
+
+    def _class_weights(self, own: NDArray[Any], bounds: _Bounds) -> tuple[NDArray[Any], _Bounds]:
+        """Regression has two classes, whose Gini gain is in step with the fall in squared error."""
+        if self.n_classes is not None:
+            return own * self.outcomes, bounds
+        low, span = self.targets[own > 0].min(), np.ptp(self.targets[own > 0]) or 1.0
+        shares = (self.targets - low) / span
+        sums = np.stack((own * (1 - shares), own * shares))
+        return sums, ((bounds[0] - low) / span, (bounds[1] - low) / span)
+
+    def _mean(self, rows: NDArray[Any]) -> float:
+        """Of the targets, or of membership in the last class."""
+        return float(np.average(self.outcomes[-1], weights=self.weights * rows))
 
 
 def _impurity(outcomes: NDArray[Any], weights: NDArray[Any], criterion: str) -> Any:

@@ -231,3 +231,11 @@ def test_a_polars_frame_of_numbers_with_nulls_equals_its_array(rng, dtypes):
     frame = frame.cast({name: getattr(pl, kind) for name, kind in zip("ab", dtypes, strict=True)})
     ours, theirs = (AdaBoostClassifier().fit(t, y).decision_function(t) for t in (frame, X))
     assert (ours == theirs).all()
+
+
+@pytest.mark.parametrize("method", ["predict", "staged_predict", "apply"])
+def test_infinity_is_named_by_its_column(method):
+    X = pd.DataFrame({"height": [1.0, 2.0, 3.0, 4.0], "age": [4.0, 3.0, 2.0, 1.0]})
+    model = (DecisionTree() if method == "apply" else AdaBoostClassifier()).fit(X, [0, 0, 1, 1])
+    with pytest.raises(ValueError, match="infinity in column 'age'"):
+        list(getattr(model, method)(X.assign(age=np.inf)))

@@ -100,11 +100,8 @@ class Variant:
 
     def _unmet_need(self, learner: Learner) -> str | None:
         """What this variant needs of a learner, if the learner lacks it."""
-        return (
-            "a stump or tree"
-            if self._overrides("leaf_votes") and not learner.votes_by_leaf
-            else None
-        )
+        lacks_leaves = self._overrides("leaf_votes") and not learner.votes_by_leaf
+        return "a stump or tree" if lacks_leaves else None
 
     def _has_leaf_values(self) -> bool:
         """Whether there is anything for `l2_regularization` to shrink."""
@@ -112,9 +109,8 @@ class Variant:
 
     def _bounds_error(self, n_classes: int) -> bool:
         """Whether the product of the normalisers bounds the training error."""
-        return not self._overrides("weights") and (
-            n_classes <= 2 or not self._overrides("leaf_votes")
-        )
+        is_discrete = not self._overrides("leaf_votes")
+        return not self._overrides("weights") and (n_classes <= 2 or is_discrete)
 
     def _booster(self, task: Task, rate: float, l2: float) -> Booster:
         return VotingBooster(task, rate, l2, self)

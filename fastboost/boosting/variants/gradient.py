@@ -110,9 +110,8 @@ def _quantiles(leaves: Array, n_leaves: int, values: Array, weights: Array, shar
     order = order[np.argsort(leaves[order], kind="stable")]
     sorted_leaves, sizes = leaves[order], np.bincount(leaves, minlength=n_leaves)
     totals, held = np.bincount(leaves, weights, n_leaves), np.flatnonzero(sizes)
-    reached = np.cumsum(
-        weights[order] / np.maximum(totals, 1e-300)[sorted_leaves]
-    )  # 1 in each leaf
+    shares = weights[order] / np.maximum(totals, 1e-300)[sorted_leaves]
+    reached = shares.cumsum()  # it rises by 1 in each leaf
     stops = sizes.cumsum()[held]
     starts = stops - sizes[held]
     before = np.where(starts, reached[starts - 1], 0.0)

@@ -61,8 +61,6 @@ def _routine(library: str, name: str) -> Callable[..., None]:
     return call
 
 
-dsyrk, dtrsv, dpotrf = (
-    _routine("blas", "dsyrk"),
-    _routine("blas", "dtrsv"),
-    _routine("lapack", "dpotrf"),
-)
+dsyrk = _routine("blas", "dsyrk")
+dtrsv = _routine("blas", "dtrsv")
+dpotrf = _routine("lapack", "dpotrf")

@@ -4,8 +4,6 @@ from .blas import _routine
 
 RIGHT, VECTORS = b"RV"
 
-dtrsm, dsyevd, dgeqp3 = (
-    _routine("blas", "dtrsm"),
-    _routine("lapack", "dsyevd"),
-    _routine("lapack", "dgeqp3"),
-)
+dtrsm = _routine("blas", "dtrsm")
+dsyevd = _routine("lapack", "dsyevd")
+dgeqp3 = _routine("lapack", "dgeqp3")

@@ -1,14 +1,17 @@
 """Workers in processes of their own, some of which die. A fit must never hang."""
 
 import os
+from concurrent.futures import Future
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import dask
 import pytest
 from distributed import get_worker
 from distributed.core import Status
 
-from fastboost import AdaBoostClassifier, DecisionStump, Variant
-from fastboost.interop.dask import crew
+from fastboost import AdaBoostClassifier, DecisionStump, Variant, get_num_threads, set_num_threads
+from fastboost.interop.dask import crew, fit, mailbox
 
 from .cluster import assert_same_model, eventually, is_idle, lazy, local_client, mixed, numbers
 
@@ -77,3 +80,24 @@ def test_without_a_cluster_or_without_workers():
         DecisionStump().fit(lazy(X), y)
     with local_client(0, processes=False), pytest.raises(RuntimeError, match="no running worker"):
         DecisionStump().fit(lazy(X), y)
+
+
+def test_a_call_that_timed_out_is_not_waited_for_again():
+    call = Future()
+    assert not mailbox.has_ended(call)
+    call.set_exception(TimeoutError())
+    with pytest.raises(RuntimeError, match="lost a Dask worker"):
+        mailbox.has_ended(call)
+
+
+def test_overlapping_fits_give_a_worker_its_thread_count_back(monkeypatch):
+    worker = SimpleNamespace(nanny=True, state=SimpleNamespace(nthreads=3))
+    monkeypatch.setattr(fit, "get_worker", lambda: worker)
+    set_num_threads(1)
+    first, second = ExitStack(), ExitStack()
+    for stack in (first, second):
+        stack.enter_context(fit._on_all_threads())
+    first.close()
+    assert get_num_threads() == 3
+    second.close()
+    assert get_num_threads() == 1

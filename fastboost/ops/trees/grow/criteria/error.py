@@ -41,10 +41,8 @@ def weigh_edges(
     scale = 1 / growth.states[node].weight
     for i in range(n_edges - 1):
         lead = most_left[i + 1] - most
-        scan.gains[i], scan.bounds[i] = (
-            (lead + most_right[i + 1]) * scale,
-            (lead + most_right[i]) * scale,
-        )
+        scan.gains[i] = (lead + most_right[i + 1]) * scale
+        scan.bounds[i] = (lead + most_right[i]) * scale
 
 
 def most_gain(search: Search, share: float) -> float:
