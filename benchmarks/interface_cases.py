@@ -86,9 +86,11 @@ def _case(job: str, twin: str, shape: tuple[int, int, int], kind: str = "") -> C
 
 
 def _grown(what: str, contender: str) -> Run:
-    sizes = {"rows": 20_000, "columns": 20, "classes": 3, "rounds": 200}
+    sizes = {"rows": 20_000, "columns": 20, "classes": 3, "rounds": 200, "categories": 30}
     sizes[what] *= 1 if contender == TENTH else 10
     X, y = data.clusters(sizes["rows"], sizes["columns"], sizes["classes"])[:2]
+    if what == "categories":
+        X, y = data.categories(sizes["rows"], sizes["columns"], sizes["categories"])[:2]
     model = peers.booster("fastboost", 3, sizes["rounds"])
     return Run(partial(model.fit, X, y), scale=10 if contender == TENTH else 1)
 
@@ -111,7 +113,7 @@ def interface_cases() -> Iterator[Case]:
         yield _case("predict", "a stump", small, kind)
         yield _case("fit", "50 stumps", small, kind)
         yield _case("predict", "50 stumps", large, kind)
-    for what in ("rows", "columns", "classes", "rounds"):
+    for what in ("rows", "columns", "classes", "rounds", "categories"):
         yield Case(
             f"fit depth 3, ten times the {what}", partial(_grown, what), (TENTH,), is_slow=True
         )

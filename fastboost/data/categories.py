@@ -1,9 +1,10 @@
 """Which columns are categories, which of their categories count, and each cell's code."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import islice
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from ..ops._runtime import Array
@@ -93,7 +94,7 @@ def find_codes(values: list[Value | None], known: list[Value], exact: bool) -> l
     unknown = [value for value in values if value not in code_of and value is not None]
     found: dict[Value | None, int | None] = dict(code_of.items())
     # Only text has other spellings.
-    if unknown and known and not exact and any(isinstance(v, str) for v in (*unknown, *known)):
+    if unknown and known and not exact and "text" in _kinds(unknown) | _kinds(known):
         alike: dict[Hashable, int | None] = {}
         for code, key in enumerate(map(meaning, known)):
             alike[key] = None if key in alike else code
@@ -105,13 +106,17 @@ def check_same_kind(
     values: list[Value | None], known: list[Value], label: Any, exact: bool
 ) -> None:
     """Refuse numbers for words, or words for numbers, which would all count as new categories."""
-    present = [value for value in values if value is not None]
-    now, before = ({isinstance(value, str) for value in each} for each in (present, known))
+    now, before = _kinds(values), _kinds(known)
     if not (now and before and now.isdisjoint(before)):
         return
+    present = [value for value in values if value is not None]
     if exact or any(as_number(value) is None for value in (*present, *known)):
-        kinds = ("text", "numbers") if True in now else ("numbers", "text")
-        raise ValueError("column {!r} holds {}, but held {} in fit".format(label, *kinds))
+        raise ValueError(f"column {label!r} holds {now.pop()}, but held {before.pop()} in fit")
+
+
+def _kinds(values: Iterable[Value | None]) -> set[str]:
+    types = set(map(type, values)) - {NoneType}
+    return {"text" if issubclass(each, str) else "numbers" for each in types}
 
 
 def warn_if_mostly_new(column: Distinct, codes: list[int | None], label: Any) -> None:

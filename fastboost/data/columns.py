@@ -7,7 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from ..ops._runtime import Array
-from .spelling import Value, as_number, as_value
+from .spelling import Value, as_number, as_values
 
 
 class CellError(ValueError, TypeError):
@@ -43,7 +43,7 @@ def read_column(column: Any, label: Any, is_coded: bool = False) -> Array | Dist
     is_categorical = dtype in (nw.Categorical, nw.Enum)
     try:
         indices, originals = _factorize(column)
-        values = [as_value(cell, is_coded or is_categorical) for cell in originals]
+        values = as_values(originals, allow_objects=is_coded or is_categorical)
     except (TypeError, NotImplementedError) as error:
         raise CellError(
             f"column {label!r} cannot be used ({error}): "

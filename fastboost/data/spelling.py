@@ -43,10 +43,16 @@ def as_value(cell: Any, allow_objects: bool) -> Value | None:
     raise TypeError(f"it holds {type(cell).__name__} values")
 
 
+def as_values(cells: list[Any], allow_objects: bool) -> list[Value | None]:
+    """`as_value` of each, which plain text and integers need not go through."""
+    if {str, int}.issuperset(map(type, cells)):
+        return cells
+    return [as_value(cell, allow_objects) for cell in cells]
+
+
 def as_labels(labels: list[Any]) -> list[Value]:
     """Column labels as values that can be stored and compared."""
-    values = (as_value(label, allow_objects=True) for label in labels)
-    return ["nan" if value is None else value for value in values]
+    return ["nan" if value is None else value for value in as_values(labels, allow_objects=True)]
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:
