@@ -229,7 +229,8 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         """
         fitted = self._model
         task = read_more_rows(self, fitted, X, y, sample_weight)
-        return self._variant(fitted.variant)._booster(task, 1.0, 0.0).replay(fitted)
+        booster = self._variant(fitted.variant)._booster(task, 1.0, 0.0)
+        return _named_stages(fitted, booster.replay(fitted))
 
     def explain(self, X: Any, background: Any) -> Explanation:
         """For a sum of trees, give each feature's exact SHAP value.
@@ -302,7 +303,7 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
     def _respond_in_stages(self, X: Any, response: str) -> Iterator[Array]:
         if is_lazy(X):
             return (self.truncated(n + 1)._respond(X, response) for n in range(len(self)))
-        return _named_stages(self._model, self._read(X), response)
+        return _named_stages(self._model, self._model.staged_responses(self._read(X), response))
 
     def _make_recipe(self, seed: int, algorithm: Any, **settings: Any) -> Recipe:
         variant = self._variant(algorithm)
@@ -330,9 +331,9 @@ class AdaBoost(CallbackSupportMixin, MetaEstimatorMixin, Estimator):
         raise NotImplementedError
 
 
-def _named_stages(fitted: Ensemble, X: Any, response: str) -> Iterator[Array]:
+def _named_stages(fitted: Ensemble, stages: Iterator[Array]) -> Iterator[Array]:
     with naming_columns(fitted):
-        yield from fitted.staged_responses(X, response)
+        yield from stages
 
 
 def _without_none(**arguments: Any) -> dict[str, Any]:

@@ -293,4 +293,5 @@ def naming_columns(fitted: Any) -> Iterator[None]:
         yield
     except BadCellError as error:
         kind, column = error.args
-        raise BadCellError(kind, fitted.schema.labels[column]) from None
+        # Of a plain type, so that an ensemble around this model does not name it again.
+        raise ValueError(str(BadCellError(kind, fitted.schema.labels[column]))) from None

@@ -16,6 +16,7 @@ from ..model.voting import VotingEnsemble
 from ..ops._checks import as_real
 from ..ops._runtime import Array
 from .adaboost import AdaBoost
+from .base import naming_columns
 from .trees import DecisionStump
 
 
@@ -259,7 +260,8 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
         fitted, values = self._model, self._read(X)
         y = read_targets(y, count_rows(values), True)
         is_weightless = np.isin(y, np.setdiff1d(fitted.all_classes, fitted.classes))
-        margins = fitted.margins(values, encode_known(fitted.classes, y, ~is_weightless))
+        with naming_columns(fitted):
+            margins = fitted.margins(values, encode_known(fitted.classes, y, ~is_weightless))
         return np.where(is_weightless, -1.0, margins)
 
     def contributions(self, X: Any) -> Array:
@@ -280,7 +282,8 @@ class AdaBoostClassifier(AdaBoost, ClassifierMixin, BaseEstimator):
                 self._model, np.zeros((1, self._model.schema.n_features))
             )
             return self._lazily("contributions", example, X)
-        return stumps.contributions(self._model, self._read(X))
+        with naming_columns(self._model):
+            return stumps.contributions(self._model, self._read(X))
 
     def step_function(self, feature: int | str) -> stumps.StepFunction:
         """For stumps, give one feature's contribution as a function of its value.

@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.pipeline import make_pipeline
 
 from fastboost import (
     AdaBoostClassifier,
@@ -233,9 +234,17 @@ def test_a_polars_frame_of_numbers_with_nulls_equals_its_array(rng, dtypes):
     assert (ours == theirs).all()
 
 
-@pytest.mark.parametrize("method", ["predict", "staged_predict", "apply"])
-def test_infinity_is_named_by_its_column(method):
-    X = pd.DataFrame({"height": [1.0, 2.0, 3.0, 4.0], "age": [4.0, 3.0, 2.0, 1.0]})
-    model = (DecisionTree() if method == "apply" else AdaBoostClassifier()).fit(X, [0, 0, 1, 1])
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        *((AdaBoostClassifier(), name) for name in ("predict", "staged_predict", "contributions")),
+        *((AdaBoostClassifier(), name) for name in ("margins", "staged_sample_weights")),
+        (AdaBoostClassifier(make_pipeline(DecisionStump()), random_state=0), "staged_predict"),
+        (DecisionTree(), "apply"),
+    ],
+)
+def test_infinity_is_named_by_its_column(model, method):
+    X, y = pd.DataFrame({"height": range(6), "age": [4.0, 3, 2, 1, 7, 0]}), [0, 0, 1, 1, 0, 1]
+    labels = [y] if method in ("margins", "staged_sample_weights") else []
     with pytest.raises(ValueError, match="infinity in column 'age'"):
-        list(getattr(model, method)(X.assign(age=np.inf)))
+        list(getattr(model.fit(X, y), method)(X.assign(age=np.inf), *labels))
