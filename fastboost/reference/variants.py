@@ -158,13 +158,12 @@ def boost_regression(
         alphas.append(learning_rate * np.log((1 - error) / error))
         weights = weights * np.exp(-alphas[-1] * (1 - losses))
         weights /= weights.sum()
-    return lambda points: np.quantile(
-        [predict_tree(root, points) for root in roots],
-        0.5,
-        0,
-        method="inverted_cdf",
-        weights=alphas,
-    )
+
+    def median(points: NDArray[Any]) -> NDArray[Any]:
+        predictions = [predict_tree(root, points) for root in roots]
+        return np.quantile(predictions, 0.5, axis=0, method="inverted_cdf", weights=alphas)
+
+    return median
 
 
 def boost_gradient(

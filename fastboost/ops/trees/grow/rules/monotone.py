@@ -66,9 +66,8 @@ class Monotone(Rule):
             return
         parents, values = states["parent"], self._values(level)
         middles = np.repeat(values[::2] / 2 + values[1::2] / 2, 2)
-        rises = self.growth.directions[self.nodes["feature"][parents]] * np.tile(
-            [-1, 1], len(values) // 2
-        )
+        sides = np.tile([-1, 1], len(values) // 2)
+        rises = self.growth.directions[self.nodes["feature"][parents]] * sides
         states["lowest"] = np.where(rises > 0, middles, self.states["lowest"][parents])
         states["highest"] = np.where(rises < 0, middles, self.states["highest"][parents])
 
