@@ -41,8 +41,8 @@ class Booster(ABC):
     scores: Array | None = None  # of the training rows, if they are being kept
 
     def __init__(self, task: Task, rate: float, l2: float) -> None:
-        self.task, self.rate = task, rate
-        self.ridge = l2 * 2 * task.half_row  # the weight that is added to each leaf's
+        self.task, self.rate, self.half_row = task, rate, task.half_row
+        self.ridge = l2 * 2 * self.half_row  # the weight that is added to each leaf's
         self.weights = task.weights.copy()
         self.max_lead = 0.0  # of all rounds so far
 

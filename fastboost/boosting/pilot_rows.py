@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..data import take_rows
-from ..learners.distinct_rows import DistinctRows
+from ..learners.distinct_rows import DistinctRows, count_distinct_rows
 from ..learners.protocol import Task
 from ..model.members import Members
 from ..ops._runtime import Array
@@ -17,7 +17,7 @@ def choose_pilot_rows(task: Task, enough_rows: float, members: Members) -> Array
     n_rows = len(task.targets)
     if n_rows >= enough_rows > 0:  # a part of the table usually settles it
         probe = take_rows(task.X, slice(None, None, max(1, int(n_rows / enough_rows / 1.5))))
-        if len(DistinctRows.of(probe).firsts) >= enough_rows:
+        if count_distinct_rows(probe) >= enough_rows:
             return None
     distinct = DistinctRows.of(task.X)
     count = len(distinct.firsts)

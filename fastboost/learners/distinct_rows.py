@@ -40,6 +40,12 @@ class DistinctRows(NamedTuple):
         return ranks[self.groups]
 
 
+def count_distinct_rows(X: Any) -> int:
+    """Several times quicker than finding their groups."""
+    hashes = np.sort(_hash_rows(X))
+    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + (len(hashes) > 0)
+
+
 def _hash_rows(X: Any, first_column: int = 0) -> Array:
     """Equal values give equal hashes, in any dtype and layout, dense or sparse."""
     if isinstance(X, Shard):

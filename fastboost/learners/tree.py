@@ -13,7 +13,7 @@ from ..model.members import Member
 from ..model.trees import TreeMembers
 from ..ops import SortedTable, tuning
 from ..ops._runtime import Array
-from ..ops.trees.grow.grower import TreeGrower
+from ..ops.trees.grow.grower import Tree, TreeGrower
 from ..ops.trees.grow.noise import find_proven
 from ..ops.trees.grow.rules.monotone import restore_order
 from ..ops.trees.grow.settings import TreeSettings, count_rows
@@ -79,21 +79,24 @@ class TreeTrainer(Trainer):
             self._settings = replace(learner.settings, criterion="squared_error")
         quick_depth = tuning.quickly_predicted_depth(prepared.table.n_categories.max())
         self.predicts_slowly = (learner.settings.max_depth or math.inf) > quick_depth
+        # Class weights and clipping both leave a tree with other sums than the round's.
+        self._are_values_totals = prepared.row_factors is None and not self._settings.monotonic_cst
         self._draw_growers: dict[int, TreeGrower] = {}  # by the size of the draw
         self._has_drawn = False  # since the last `fit`, whose leaves `factors` are then not about
 
     def fit(self, weights: Array, round_index: int, factors: Array | None = None) -> WeakFit:
-        fit = self._grow(self._grower, weights, round_index, None if self._has_drawn else factors)
-        self._has_drawn = False
-        # Class weights and clipping both leave the tree with other sums than the round's.
-        are_totals = self._prepared.row_factors is None and not self._settings.monotonic_cst
-        return WeakFit(fit.model, fit.leaves, fit.outputs, fit.outputs) if are_totals else fit
+        factors, self._has_drawn = None if self._has_drawn else factors, False
+        tree = self._grow(self._grower, weights, round_index, factors)
+        totals = tree.values if self._are_values_totals else None
+        return WeakFit(tree, self._grower.leaves, tree.values, totals)
 
     def fit_draw(self, rows: Array, round_index: int) -> WeakFit:
         self._has_drawn = True
         if len(rows) not in self._draw_growers:
             self._draw_growers[len(rows)] = self._new_grower(self._settings_for_draws(len(rows)))
-        return self._grow(self._draw_growers[len(rows)], self._weigh_draw(rows), round_index, None)
+        grower = self._draw_growers[len(rows)]
+        tree = self._grow(grower, self._weigh_draw(rows), round_index, None)
+        return WeakFit(tree, grower.leaves, tree.values)
 
     def with_task(self, task: Task) -> Self:
         return type(self)(self._learner, self._prepared, task)
@@ -109,15 +112,11 @@ class TreeTrainer(Trainer):
     def assemble(self, members: Sequence[Member]) -> TreeMembers:
         return TreeMembers.of(members)
 
-    def _grow(
-        self, grower: TreeGrower, weights: Array, index: int, factors: Array | None
-    ) -> WeakFit:
+    def _grow(self, grower: TreeGrower, weights: Array, index: int, factors: Array | None) -> Tree:
         if self._prepared.row_factors is not None:
             weights = weights * self._prepared.row_factors
-        tree = grower.grow(
-            self.task.targets, weights, factors, round_seed(self._learner.seed, index)
-        )
-        return WeakFit(tree, grower.leaves, tree.values)
+        seed = round_seed(self._learner.seed, index)
+        return grower.grow(self.task.targets, weights, factors, seed)
 
     @cached_property
     def _grower(self) -> TreeGrower:

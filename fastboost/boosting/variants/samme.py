@@ -71,7 +71,7 @@ class VotingBooster(Booster):
                 return self._outvote_all(fit, choices)
             return None  # the mistakes' weights have underflowed
         class_weights = fit.outputs + self.ridge / self._n_classes if self.ridge else fit.outputs
-        votes = self._variant.leaf_votes(class_weights, self.task.half_row)
+        votes = self._variant.leaf_votes(class_weights, self.half_row)
         is_discrete = votes is None
         if votes is None:
             alpha = max_lead = self.rate * self._variant.alpha(error, self._n_classes)
@@ -114,7 +114,7 @@ class VotingBooster(Booster):
 
     def _outvote_all(self, fit: WeakFit, choices: Array) -> Round:
         """A perfect model outvotes all before it, by at least as much as half a mistake earns."""
-        half_row = min(self.task.half_row, 0.25)
+        half_row = min(self.half_row, 0.25)
         alpha = self.max_lead + math.log((1 - half_row) / half_row * (self._n_classes - 1)) / 2
         member = Member(
             fit.model, class_votes(choices, alpha, self._n_columns), alpha, is_perfect=True

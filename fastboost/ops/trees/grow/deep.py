@@ -63,7 +63,7 @@ class DeepSearch:
             run_tasks(lambda group: self._deals[group](), len(self._deals), cost)
             self._make_room(int(np.diff(self._lists.blocks[:, level]).max()))
         self._n_nodes = level.stop
-        self._findings.clear_from(len(self._groups), level)
+        self._findings.use_groups(len(self._groups), level)
         run_steps(self._tasks, problem, cost)
 
     def _make_room(self, n_entries: int) -> None:

@@ -68,7 +68,7 @@ class HistogramSearch:
         scanning = n_bins * histograms.bin_cost + (level.stop - level.start) * histograms.node_cost
         self._cost = tuning.HISTOGRAM_SHARING * (reading + scanning)
         self._tasks, n_groups, ahead_from = self._share_out(level, self._cost)
-        self._findings.clear_from(n_groups, level)
+        self._findings.use_groups(n_groups, level)
         self._ahead_from[0], self._is_filled[0] = ahead_from, 0
         if ahead_from == _ALL or (ahead_from == _STRIPED and n_read >= 2 * histograms.stripe_rows):
             self._read_ahead(problem, tuning.HISTOGRAM_SHARING * reading)
@@ -81,8 +81,7 @@ class HistogramSearch:
 
     def _share_out(self, level: slice, cost: float) -> tuple[list[Task], int, int]:
         """The tasks, their number of groups of features, and which nodes they need read ahead."""
-        n_tasks = task_count(cost, 2**31)
-        if n_tasks == 1:
+        if cost < tuning.SHARED_FROM_COST or (n_tasks := task_count(cost, 2**31)) == 1:
             return self._whole, 1, _NONE
         space, n_workers = self._space, min(n_tasks, self._n_threads)
         n_parts = min(tuning.PARTS_PER_THREAD * n_workers, (level.stop - level.start) // 2)

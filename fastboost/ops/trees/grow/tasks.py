@@ -22,7 +22,8 @@ class Findings:
     def __init__(self, growth: Growth, criterion: int, n_groups: int, has_categories: bool) -> None:
         self.n_groups, self._n_kinds = n_groups, 1 + has_categories
         self.found = np.zeros((n_groups * self._n_kinds, len(growth.nodes)), CANDIDATE)
-        self._highest = self.found["highest"]
+        self._highest, self._most_used = self.found["highest"], 0
+        self._highest.fill(NO_GAIN)
         self._criterion, self._n_channels = Constant(criterion), growth.totals.shape[1]
 
     def new_search(self, index: int, group: Group, nodes: Array, is_categorical: bool) -> Search:
@@ -31,10 +32,12 @@ class Findings:
         found = self.found[index * self._n_kinds + is_categorical]
         return Search(self._criterion, *group, nodes, found, sweep, left)
 
-    def clear_from(self, index: int, level: slice) -> None:
-        """For a level that uses only the groups before this one."""
-        if index < self.n_groups:
-            self._highest[index * self._n_kinds :, level] = NO_GAIN
+    def use_groups(self, n_groups: int, level: slice) -> None:
+        """For a level that uses only so many, clear what the others found for earlier trees."""
+        if n_groups < self._most_used:
+            self._highest[n_groups * self._n_kinds :, level] = NO_GAIN
+        else:
+            self._most_used = n_groups
 
 
 def ignoring_problem(bound: Callable[[], None]) -> Step[None]:
