@@ -30,8 +30,8 @@ class TreeMembers(Members):
         sizes = [len(tree.nodes) for tree in trees]
         return cls(
             _join([tree.nodes for tree in trees], sizes, [tree.category_sets for tree in trees]),
-            np.concatenate([np.zeros((0, 1))] if not trees else [tree.values for tree in trees]),
-            np.concatenate([np.zeros((0, 1))] if not trees else [m.votes for m in members]),
+            _stack([tree.values for tree in trees]),
+            _stack([member.votes for member in members]),
             np.array([member.column for member in members], np.int64),
         )
 
@@ -115,6 +115,11 @@ class TreeMembers(Members):
         fault = find_fault(nodes, roots, n_features, len(sets))
         require(not fault, str(fault))
         return cls(Forest(nodes, roots, sets), values, votes, columns)
+
+
+def _stack(parts: list[Array]) -> Array:
+    """A lone tree's is not copied: with many classes it can take hundreds of megabytes."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros((0, 1))])
 
 
 def _join(parts: list[Array], sizes: Any, category_sets: list[Array]) -> Forest:
