@@ -107,9 +107,17 @@ def _rivals(result: Result) -> list[str]:
     return [name for name in result.timings if name not in hidden]
 
 
-def _least_speedup(result: Result) -> float:
+def _fastest_rival(result: Result) -> str:
     names = [name for name in _rivals(result) if name not in _YARDSTICKS]
-    return min(map(result.speedup, names), default=1.0)
+    return min(names, key=result.speedup, default="fastboost")
+
+
+def _least_speedup(result: Result) -> float:
+    return result.speedup(_fastest_rival(result))
+
+
+def _is_extrapolated(result: Result) -> bool:
+    return result.timings[_fastest_rival(result)].is_scaled
 
 
 def _ratio(value: float) -> str:
@@ -161,11 +169,12 @@ def _draw_chart(results: list[Result]) -> None:
     bars = ax.barh(
         [result.case.name for result in results], [r - 1 for r in ratios], left=1, color=colors
     )
-    ax.bar_label(bars, [_ratio(ratio) for ratio in ratios], padding=3, fontsize="small")
+    labels = [_ratio(_least_speedup(each)) + " *" * _is_extrapolated(each) for each in results]
+    ax.bar_label(bars, labels, padding=3, fontsize="small")
     ax.set(
         xscale="log",
         xlim=(min(ratios) / 5, max(ratios) * 8),
-        xlabel="speed-up over the fastest rival",
+        xlabel="speed-up over the fastest rival (* extrapolated)",
     )
     ax.xaxis.set_major_formatter("{x:g}×")
     ax.axvline(1, color="black", lw=0.8)
