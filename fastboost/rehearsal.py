@@ -57,6 +57,7 @@ def _tree_tables(X: Array) -> list[Any]:
     """A frame becomes a dense array, and one with text the same as this array of objects."""
     mixed, mostly_zero = X.astype(object), X * (X > 2)
     mixed[:, 0], mixed[::2, 1] = X[:, 0].round().astype(str), 0.0
+    mixed[:, 2] = [f"one of many {row % 40}" for row in range(len(X))]
     matrices = [sparse.csr_array(mostly_zero, dtype=dtype) for dtype in (np.float64, np.float32)]
     return [*_dense_tables(X), mixed, *matrices]
 

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer
@@ -58,6 +58,7 @@ def known_values(X, feature):
 
 @FEW
 @given(seeds)
+@example(seed=228739)  # no rounds, and balanced classes that tie
 def test_every_way_to_ask_a_model_agrees(tmp_path, seed):
     case = random_case(np.random.default_rng(seed))
     model, X = case.fit(), case.X_new

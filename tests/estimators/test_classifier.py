@@ -255,3 +255,11 @@ def test_votes_that_cancel_go_to_the_first_class(moons):
     assert 0 < is_tied.sum() < len(X)
     assert not model.predict(X)[is_tied].any()
     np.testing.assert_array_equal(model.predict(X), model.predict_proba(X).argmax(axis=1))
+
+
+@pytest.mark.filterwarnings("ignore:the first weak learner did no better")
+@pytest.mark.parametrize("sizes", [(7, 11), (7, 11, 13), (3, 10, 29, 41)])
+def test_a_prior_of_equal_shares_predicts_the_first_class(sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    model = AdaBoostClassifier(class_weight="balanced").fit(np.zeros((len(y), 1)), y)
+    assert (len(model), model.predict([[0.0]])[0]) == (0, 0)

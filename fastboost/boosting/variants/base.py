@@ -126,4 +126,6 @@ class Variant:
 def prior_scores(task: Task) -> Array:
     """The scores whose probabilities are the classes' shares. An absent class gets half a row."""
     shares = np.bincount(task.targets, task.weights, task.n_classes)
-    return log_share_votes(np.where(shares > 0, shares, task.half_row)[None], 0.0)[0]
+    ratios = np.where(shares > 0, shares, task.half_row) / shares.max()
+    ratios[ratios > 1 - TIE] = 1.0  # so that a tie goes to the first class, whatever the rounding
+    return log_share_votes(ratios[None], 0.0)[0]
