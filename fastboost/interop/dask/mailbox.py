@@ -12,6 +12,7 @@ PATIENCE = 0.2  # seconds that anything waits, before it looks for what may be w
 LOST = "the fit lost a Dask worker{}, so the estimator is unchanged: fit again"
 CLIENT = -1  # as a sender
 _LONGEST_CALL = 5.0  # seconds
+_LONGEST_STALL = 60.0  # seconds
 
 type Block = tuple[int, ...]  # its place in a collection's grid of blocks
 
@@ -63,7 +64,8 @@ def has_ended(call: Any) -> bool:
     """Wait a moment for a call of a mailbox's method."""
     was_done = call.done()
     try:
-        call.result(PATIENCE)
+        # Even a finished call's result comes through the event loop, which may be busy.
+        call.result(_LONGEST_STALL if was_done else PATIENCE)
     except OSError as error:
         if isinstance(error, TimeoutError) and not was_done:  # or else the call itself timed out
             return False

@@ -101,3 +101,11 @@ def test_overlapping_fits_give_a_worker_its_thread_count_back(monkeypatch):
     assert get_num_threads() == 3
     second.close()
     assert get_num_threads() == 1
+
+
+def test_a_busy_event_loop_is_not_taken_for_a_lost_worker():
+    def result(timeout):
+        if timeout < 1:  # the loop that hands it over is held up for a second
+            raise TimeoutError
+
+    assert mailbox.has_ended(SimpleNamespace(done=lambda: True, result=result))
