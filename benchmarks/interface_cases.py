@@ -88,9 +88,10 @@ def _case(job: str, twin: str, shape: tuple[int, int, int], kind: str = "") -> C
 def _grown(what: str, contender: str) -> Run:
     sizes = {"rows": 20_000, "columns": 20, "classes": 3, "rounds": 200, "categories": 30}
     sizes[what] *= 1 if contender == TENTH else 10
-    X, y = data.clusters(sizes["rows"], sizes["columns"], sizes["classes"])[:2]
     if what == "categories":
         X, y = data.categories(sizes["rows"], sizes["columns"], sizes["categories"])[:2]
+    else:
+        X, y = data.clusters(sizes["rows"], sizes["columns"], sizes["classes"])[:2]
     model = peers.booster("fastboost", 3, sizes["rounds"])
     return Run(partial(model.fit, X, y), scale=10 if contender == TENTH else 1)
 

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .instructions import element_address
+from .instructions import broadcast, element_address
 from .jit import Array, inline, instruction
 
 LANES = 8
@@ -49,20 +49,16 @@ def _lower_part_lanes(
             return builder.bitcast(element, vector.as_pointer())
 
         values, keys = (builder.load(address(which, index), align=1) for which in (0, 1))
-
-        def spread(number: Any) -> Any:
-            lane = context.cast(builder, number, types.int64, kinds[1].dtype)
-            one = builder.insert_element(keys.type(ir.Undefined), lane, ir.IntType(32)(0))
-            return builder.shuffle_vector(
-                one, one, ir.VectorType(ir.IntType(32), LANES)([0] * LANES)
-            )
-
+        masks, leasts = (
+            broadcast(builder, context.cast(builder, each, types.int64, kinds[1].dtype), LANES)
+            for each in (mask, least)
+        )
         compress = cgutils.get_or_insert_function(
             builder.module,
             ir.FunctionType(values.type, [values.type, flags, values.type]),
             f"llvm.experimental.vector.compress.v{LANES}{values.type.element}",
         )
-        is_moved = builder.icmp_signed(">=", builder.and_(keys, spread(mask)), spread(least))
+        is_moved = builder.icmp_signed(">=", builder.and_(keys, masks), leasts)
         for is_chosen, target in (
             (builder.not_(is_moved), address(0, builder.sub(index, n_moved))),
             (is_moved, address(2, n_moved)),

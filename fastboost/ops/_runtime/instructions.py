@@ -134,8 +134,7 @@ def _copy_eight(
         eight = ir.VectorType(ir.IntType(32), 8)
         target = element_address(context, builder, signature.args, arguments)
         origin = element_address(context, builder, signature.args[2:], arguments[2:])
-        offsets = builder.insert_element(eight(ir.Undefined), arguments[4], ir.IntType(32)(0))
-        offsets = builder.shuffle_vector(offsets, offsets, eight([0] * 8))
+        offsets = broadcast(builder, arguments[4], 8)
         values = builder.load(builder.bitcast(origin, eight.as_pointer()), align=4)
         builder.store(
             builder.add(values, offsets), builder.bitcast(target, eight.as_pointer()), align=4
@@ -149,6 +148,13 @@ def _copy_eight(
 def copy_eight(array: Array, index: int, source: Array, source_index: Any, offset: int) -> None:
     """For 32-bit integers."""
     array[index:][:8] = source[source_index:][:8] + offset
+
+
+def broadcast(builder: Any, value: Any, n_lanes: int) -> Any:
+    """A vector with this value in every lane."""
+    vector, index = ir.VectorType(value.type, n_lanes), ir.IntType(32)
+    first = builder.insert_element(vector(ir.Undefined), value, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, n_lanes)(None))
 
 
 def element_address(context: Any, builder: Any, argument_types: Any, arguments: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from .instructions import element_address
+from .instructions import broadcast, element_address
 from .jit import Array, instruction
 
 MASK_WIDTH = 64
@@ -15,20 +15,13 @@ def _mask_within(
     typing_context: Any, array: Any, index: Any, low: Any, high: Any, count: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word, wide = ir.IntType(32), ir.IntType(MASK_WIDTH)
-        vector = ir.VectorType(ir.IntType(8), MASK_WIDTH)
-
-        def spread(value: Any) -> Any:
-            one = builder.insert_element(vector(ir.Undefined), value, word(0))
-            return builder.shuffle_vector(
-                one, one, ir.VectorType(word, MASK_WIDTH)([0] * MASK_WIDTH)
-            )
-
+        wide, vector = ir.IntType(MASK_WIDTH), ir.VectorType(ir.IntType(8), MASK_WIDTH)
         address = element_address(context, builder, signature.args, arguments)
         values = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-        offsets = builder.sub(values, spread(arguments[2]))  # those below `low` wrap around
-        width = builder.sub(arguments[3], arguments[2])
-        mask = builder.bitcast(builder.icmp_unsigned("<=", offsets, spread(width)), wide)
+        lows = broadcast(builder, arguments[2], MASK_WIDTH)
+        offsets = builder.sub(values, lows)  # those below `low` wrap around
+        widths = broadcast(builder, builder.sub(arguments[3], arguments[2]), MASK_WIDTH)
+        mask = builder.bitcast(builder.icmp_unsigned("<=", offsets, widths), wide)
         shortened = builder.and_(mask, builder.not_(builder.shl(wide(-1), arguments[4])))
         is_short = builder.icmp_signed("<", arguments[4], wide(MASK_WIDTH))
         return builder.select(is_short, shortened, mask)

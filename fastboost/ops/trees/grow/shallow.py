@@ -37,7 +37,9 @@ class HistogramSearch:
         is_stump, n_panels = is_for_stumps(space.growth), len(table.panels.layout)
         self._resolutions = table.finest_resolution if is_stump else table.resolutions
         # Where each thread can have whole panels, histograms need not move between cores.
-        self._are_panels_whole = not (n_panels % self._n_threads and n_panels % findings.n_groups)
+        self._are_panels_whole = any(
+            n_panels % n == 0 for n in (self._n_threads, findings.n_groups)
+        )
         self.histograms = new_histograms(space, self._resolutions, self._are_panels_whole)
         shared = space.growth, self.histograms, space.segments
         self._pick_cost = tuning.pick_cost(space.table.n_rows)
@@ -81,7 +83,8 @@ class HistogramSearch:
 
     def _share_out(self, level: slice, cost: float) -> tuple[list[Task], int, int]:
         """The tasks, their number of groups of features, and which nodes they need read ahead."""
-        if cost < tuning.SHARED_FROM_COST or (n_tasks := task_count(cost, 2**31)) == 1:
+        n_tasks = task_count(cost, 2**31)
+        if n_tasks == 1:
             return self._whole, 1, _NONE
         space, n_workers = self._space, min(n_tasks, self._n_threads)
         n_parts = min(tuning.PARTS_PER_THREAD * n_workers, (level.stop - level.start) // 2)

@@ -16,6 +16,7 @@ from numba import types
 from numba.core import cgutils
 
 from ..._runtime import Array, aligned_zeros, greater, inline, instruction, lesser, wide_vectors
+from ..._runtime.instructions import broadcast
 from ..nodes import trees_of_nodes
 from .descent import Scratch, Trees, add_vote
 
@@ -131,10 +132,6 @@ def _lower_splits(typing_context: Any, labels: Any, codes: Any, lines: Any, rule
         code = labels.data.type.pointee
         vector, word = ir.VectorType(code, HEIGHT), lines.nitems.type
 
-        def spread(value: Any) -> Any:
-            one = builder.insert_element(vector(ir.Undefined), value, word(0))
-            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), HEIGHT)(None))
-
         def as_vector(array: Any, index: Any) -> Any:
             return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
@@ -142,7 +139,8 @@ def _lower_splits(typing_context: Any, labels: Any, codes: Any, lines: Any, rule
         with cgutils.for_range(builder, lines.nitems) as loop:
             rule = builder.gep(rules.data, [builder.mul(loop.index, word(3))])
             label, cut, shift = (
-                spread(builder.load(builder.gep(rule, [word(i)]))) for i in range(3)
+                broadcast(builder, builder.load(builder.gep(rule, [word(i)])), HEIGHT)
+                for i in range(3)
             )
             line = builder.zext(builder.load(builder.gep(lines.data, [loop.index])), word)
             values = builder.load(as_vector(codes, builder.mul(line, word(HEIGHT))), align=1)
@@ -151,7 +149,7 @@ def _lower_splits(typing_context: Any, labels: Any, codes: Any, lines: Any, rule
                 builder.icmp_unsigned(">", builder.add(values, shift), cut),
                 builder.icmp_unsigned("==", before, label),
             )
-            right = builder.add(builder.load(count), spread(code(1)))
+            right = builder.add(builder.load(count), broadcast(builder, code(1), HEIGHT))
             builder.store(right, count)
             builder.store(builder.select(moves, right, before), held)
         builder.store(builder.load(held), as_vector(labels, word(0)), align=1)
